@@ -1,0 +1,147 @@
+"""The steps between two decisions: walking, working and fighting, for both players at once.
+
+Arrays here are [2, S]. Every entity acts on the same state, and the effects are then applied
+together, so neither a seat nor a slot moves first.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxrts.game import grid
+from jaxrts.game.grid import FINE, POSITION_BITS
+from jaxrts.game.paths import Paths, steer
+from jaxrts.game.rules import DRAGON, EMPTY, HALL, MIN_RELOAD, TOWER, Rules
+from jaxrts.game.state import ATTACK, GATHER, IDLE, MOVE, RETURN, Units
+
+SLACK = 2  # position units by which a walker oversteps, so that rounding leaves it within reach
+SLOT_BITS = 8
+WALK_TICKS = 13  # a longer step walks in parts, since a route is good for one cell at a time
+
+
+class Duties(NamedTuple):
+    """What stays the same from one decision to the next, looked up once."""
+
+    goal: Array  # the position of the mine, the site or the end of the move
+    depot: Array  # the position of the hall that takes the load
+    dig_ticks: Array
+    hidden: Array  # bool: out of the enemy's sight
+
+
+class _Traits(NamedTuple):
+    stride: Array  # position units in one part of a step
+    reach: Array  # of the weapon, in position units
+    reload: Array
+
+
+def walks_a_step(ticks: int) -> int:
+    return -(-ticks // WALK_TICKS)
+
+
+def run_steps(
+    rules: Rules, paths: Paths, terrain: Array, units: Units, duties: Duties, ticks: int, steps: int
+) -> tuple[Units, Array]:
+    """Runs `steps` steps of `ticks`. Also returns the loads that each entity delivered."""
+    stride = jnp.round(rules.speed[:TOWER] * (FINE * ticks / walks_a_step(ticks)))
+    reach = jnp.sqrt(rules.range[:HALL] ** 2 + 1.0) * FINE
+    traits = _Traits(
+        stride=grid.lookup(jnp.minimum(stride, FINE).astype(jnp.int32), units.kind),
+        reach=grid.lookup(reach.astype(jnp.int32), units.kind),
+        reload=grid.lookup(rules.reload[:HALL], units.kind),
+    )
+
+    def step(_: Array, carry: tuple[Units, Array]) -> tuple[Units, Array]:
+        now, delivered = carry
+        goal, reach, enemy_kind, order = _aim(rules, now, duties, traits)
+        there = _within(now.position, goal, reach)
+        position = now.position
+        for _part in range(walks_a_step(ticks)):
+            towards = steer(paths, terrain, position, goal)
+            towards = jnp.where(now.kind == DRAGON, goal, towards)
+            position = _walk(position, towards, goal, reach, traits.stride * (order != IDLE))
+        arrived = _within(position, goal, reach)
+        delivered += arrived & (order == RETURN)
+        firing = there & (order == ATTACK) & (enemy_kind != EMPTY)
+        now = _work(now._replace(position=position, order=order), duties, there, arrived, ticks)
+        return _fight(rules, now, traits, firing, enemy_kind, ticks), delivered
+
+    return lax.fori_loop(0, steps, step, (units, jnp.zeros_like(units.kind)))
+
+
+def _aim(
+    rules: Rules, units: Units, duties: Duties, traits: _Traits
+) -> tuple[Array, Array, Array, Array]:
+    """Each entity's goal, how near it must come, its target's kind, and its order if still valid.
+
+    An attacker does not know that a building has fallen out of sight: it walks up to the ruin.
+    """
+    kind = jnp.where(units.hp > 0, units.kind, EMPTY)
+    packed = units.position | (kind << POSITION_BITS) | (duties.hidden.astype(jnp.int32) << 30)
+    attacking = units.order == ATTACK
+    enemy = jax.vmap(grid.take)(packed[::-1], jnp.where(attacking, units.target, 0))
+    enemy_kind = (enemy >> POSITION_BITS) & 15
+    over = (units.hp <= 0) | (attacking & (enemy_kind == EMPTY) & (enemy >> 30 == 0))
+    goal = jnp.where(units.order == RETURN, duties.depot, duties.goal)
+    goal = jnp.where(attacking, enemy & ((1 << POSITION_BITS) - 1), goal)
+    reach = jnp.where(units.order == MOVE, (rules.stop_short * FINE).astype(jnp.int32), FINE)
+    reach = jnp.where(attacking, traits.reach * (enemy_kind != EMPTY), reach)
+    return goal, reach, enemy_kind, jnp.where(over & (units.order <= GATHER), IDLE, units.order)
+
+
+def _within(a: Array, b: Array, reach: Array) -> Array:
+    (ax, ay), (bx, by) = grid.fine_xy(a), grid.fine_xy(b)
+    return (ax - bx) ** 2 + (ay - by) ** 2 <= (reach + SLACK) ** 2
+
+
+def _walk(position: Array, towards: Array, goal: Array, reach: Array, stride: Array) -> Array:
+    (x, y), (to_x, to_y) = grid.fine_xy(position), grid.fine_xy(towards)
+    dx, dy = to_x - x, to_y - y
+    length = jnp.sqrt((dx**2 + dy**2).astype(jnp.float32))
+    travel = jnp.minimum(stride, length - jnp.where(towards == goal, reach, 0))
+    share = jnp.where(_within(position, goal, reach), 0, travel) / jnp.maximum(length, 1)
+
+    def along(delta: Array) -> Array:
+        return jnp.round(delta * share).astype(jnp.int32)
+
+    return grid.position_at(x + along(dx), y + along(dy))
+
+
+def _work(units: Units, duties: Duties, there: Array, arrived: Array, ticks: int) -> Units:
+    order = units.order
+    work = units.work + jnp.where(there & (order >= GATHER) & (order != RETURN), ticks, 0)
+    dug = (order == GATHER) & (work >= duties.dig_ticks)
+    order = jnp.where(arrived & (order == MOVE), IDLE, order)
+    order = jnp.where(dug, RETURN, jnp.where(arrived & (order == RETURN), GATHER, order))
+    return units._replace(order=order, work=jnp.where(dug, work - duties.dig_ticks, work))
+
+
+def _fight(
+    rules: Rules, units: Units, traits: _Traits, firing: Array, enemy_kind: Array, ticks: int
+) -> Units:
+    """Fires, applies the hits, and turns idle entities on an attacker that they can hurt."""
+    shots = sum(
+        (firing & (units.cooldown + earlier * traits.reload < ticks)).astype(jnp.int32)
+        for earlier in range(-(-ticks // MIN_RELOAD))
+    )
+    damage = jnp.pad(rules.damage, (0, 16 - EMPTY))
+    both_ways = grid.take(((damage << 1) | (damage.T > 0)).reshape(-1), units.kind * 16 + enemy_kind)
+    dealt = shots * (both_ways >> 1)
+    slot = jnp.arange(units.kind.shape[1])[None]
+    provokes = jnp.where((dealt > 0) & (both_ways & 1 == 1), (dealt << SLOT_BITS) | slot, 0)
+
+    def land(target: Array, dealt: Array, provokes: Array) -> tuple[Array, Array]:
+        nothing = jnp.zeros_like(dealt).at[target]
+        how = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+        return nothing.add(dealt, **how), nothing.max(provokes, **how)
+
+    taken, worst = jax.vmap(land)(jnp.where(firing, units.target, slot), dealt, provokes)
+    taken, worst = taken[::-1], worst[::-1]
+    returns_fire = (units.order == IDLE) & (worst > 0)
+    return units._replace(
+        hp=units.hp - taken,
+        cooldown=jnp.maximum(units.cooldown + shots * traits.reload - ticks, 0),
+        order=jnp.where(returns_fire, ATTACK, units.order),
+        target=jnp.where(returns_fire, worst & ((1 << SLOT_BITS) - 1), units.target),
+    )

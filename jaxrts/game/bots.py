@@ -6,8 +6,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxrts.game import grid, places
-from jaxrts.game.grid import NONE
+from jaxrts.arrays import NONE, lookup, pick
+from jaxrts.game import places
 from jaxrts.game.rules import (
     ARCHER,
     BARRACK,
@@ -67,7 +67,7 @@ def counter(enemy_count: Array) -> Array:
     """The kind that answers what has been seen of the enemy's army, or EMPTY."""
     answers = jnp.array([COUNTERS.get(kind, EMPTY) for kind in range(EMPTY)])
     weight = jnp.where(jnp.arange(EMPTY) < TOWER, 16, 1) * enemy_count
-    best = grid.pick(((8192 - weight) << 4) | answers, (answers != EMPTY) & (weight > 0), 4)
+    best = pick(((8192 - weight) << 4) | answers, (answers != EMPTY) & (weight > 0), 4)
     return places.known(best, jnp.int32(EMPTY))
 
 
@@ -79,8 +79,8 @@ def command(rules: Rules, style: Style, obs: Observation) -> Standing:
     waiting = army == EMPTY
     spare = (obs.money >= 250) | (total[WORKSHOP] > 0)
     army = jnp.where(waiting & (total[TOWER] >= 2) & spare, DRAGON, army)
-    maker = grid.lookup(jnp.array(MAKER[:TOWER]), army)
-    build = jnp.where((army != EMPTY) & (grid.lookup(total, maker) == 0), maker, EMPTY)
+    maker = lookup(jnp.array(MAKER[:TOWER]), army)
+    build = jnp.where((army != EMPTY) & (lookup(total, maker) == 0), maker, EMPTY)
     build = jnp.where(waiting & (total[TOWER] < 2), TOWER, build)
     ordered = standing.build != EMPTY
 

@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxrts.arrays import NONE
 from jaxrts.game import places
-from jaxrts.game.grid import NONE
 from jaxrts.game.maps import MINES
 from jaxrts.game.places import PLACES
 from jaxrts.game.rules import (
@@ -91,7 +91,9 @@ def legal_parameters(obs: Observation, action: Array) -> Array:
     holds = (verb == _DEFEND) | (verb == _RETREAT)
     expands = (verb == _BUILD) & (subject == HALL)
     at_place = holds | (verb == _BUILD)
-    at_mine = (verb == _GATHER) | (verb == _DEFEND) | expands | ((verb == _BUILD) & (subject == TOWER))
+    at_mine = (
+        (verb == _GATHER) | (verb == _DEFEND) | expands | ((verb == _BUILD) & (subject == TOWER))
+    )
     hires = (verb == _TRAIN) & (subject == PEASANT)
     kind, slot = obs.enemies.kind, jnp.arange(len(obs.enemies.kind))
     # A command aims at a kind, so one enemy of each kind stands for the rest.

@@ -1,12 +1,12 @@
 """The game as users hold it: rules, maps and sizes, with pure `init`, `step` and `observe`."""
 
 import dataclasses
-from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxrts.arrays import select, stack, static
 from jaxrts.game import commands, economy, engine, fog
 from jaxrts.game.commands import Command
 from jaxrts.game.dispatch import dispatch
@@ -15,23 +15,8 @@ from jaxrts.game.orders import OrderMasks, order_masks, vet_orders
 from jaxrts.game.rules import EMPTY, Rules
 from jaxrts.game.state import UNSEEN, Knowledge, Observation, Orders, Standing, State, Units
 
-T = TypeVar("T")
 # One player's move: a command, a whole set of standing commands, or per-unit orders.
 Action = Command | Standing | Orders
-
-
-def stack(first: T, second: T) -> T:
-    """Two players' records as one, with a leading axis of 2."""
-    return jax.tree.map(lambda a, b: jnp.stack([a, b]), first, second)
-
-
-def select(condition: Array, yes: T, no: T) -> T:
-    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), yes, no)
-
-
-def static(default: Any = dataclasses.MISSING) -> Any:
-    """A field of a registered dataclass that fixes a shape, and so is not traced."""
-    return dataclasses.field(default=default, metadata={"static": True})
 
 
 @jax.tree_util.register_dataclass
@@ -102,7 +87,13 @@ class Game:
         return commands.legal_actions(obs), parameters
 
     def _observe(
-        self, state: State, units: Units, money: Array, known: Knowledge, standing: Standing, expected: Array
+        self,
+        state: State,
+        units: Units,
+        money: Array,
+        known: Knowledge,
+        standing: Standing,
+        expected: Array,
     ) -> Observation:
         made = jnp.where(economy.is_making(units.order), units.target, EMPTY)
         return Observation(

@@ -7,8 +7,8 @@ train.
 import jax.numpy as jnp
 from jax import Array
 
+from jaxrts.arrays import NONE, lookup, pick
 from jaxrts.game import economy, grid, places, targets
-from jaxrts.game.grid import NONE
 from jaxrts.game.rules import DRAGON, EMPTY, HALL, MAKER, PEASANT, TOWER, Rules
 from jaxrts.game.state import (
     ASSAULT,
@@ -43,9 +43,7 @@ EVERY_BUILDING = targets.EVERY_KIND & -(1 << TOWER)
 def dispatch(rules: Rules, obs: Observation) -> tuple[Orders, Standing]:
     """The orders for this decision, and the standing commands less those now carried out."""
     units, standing = obs.units, obs.standing
-    group = grid.lookup(
-        standing.stance | (standing.focus << 4) | ((standing.post + 1) << 8), units.kind
-    )
+    group = lookup(standing.stance | (standing.focus << 4) | ((standing.post + 1) << 8), units.kind)
     stance, focus, post = group & 15, (group >> 4) & 15, (group >> 8) - 1
     available = (units.kind < TOWER) & (units.order != BUILD)
     working = available & (units.kind == PEASANT) & (stance == GUARD)
@@ -82,7 +80,7 @@ def _give(
 def _first(among: Array, cost: Array | int = 0) -> Array:
     """The cheapest of some slots, as a mask. All False if there is none."""
     slot = jnp.arange(len(among))
-    return slot == grid.pick((cost << 8) | slot, among, 8)
+    return slot == pick((cost << 8) | slot, among, 8)
 
 
 def _mine(obs: Observation, orders: Orders, working: Array) -> Orders:
@@ -90,7 +88,7 @@ def _mine(obs: Observation, orders: Orders, working: Array) -> Orders:
     units, index = obs.units, jnp.arange(len(obs.mine_cell))
     hall = economy.nearest_halls(units, obs.mine_cell)
     usable = (obs.mine_amount > 0) & (hall != NONE)
-    nearest = grid.pick((hall >> 10 << 4) | index, usable, 4)
+    nearest = pick((hall >> 10 << 4) | index, usable, 4)
     mining = economy.is_mining(units.order)
     at_named = mining & (units.target == obs.standing.mine)
     short = jnp.any(usable & (index == obs.standing.mine)) & (jnp.sum(at_named) < CREW)
@@ -127,7 +125,7 @@ def _run_errand(obs: Observation, available: Array) -> Standing:
     """Picks a scout (a dragon, else a peasant), and ends the errand once done or the scout dead."""
     units, standing, slot = obs.units, obs.standing, jnp.arange(len(available))
     fit = available & ((units.kind == DRAGON) | (units.kind == PEASANT))
-    choice = grid.pick(jnp.where(units.kind == DRAGON, 0, 256) + slot, fit, 8)
+    choice = pick(jnp.where(units.kind == DRAGON, 0, 256) + slot, fit, 8)
     scout = places.known(standing.scout, choice)
     enemy_base = places.base(obs.enemies)
     near = grid.distance2(grid.cell_of(units.position), enemy_base) <= SCOUTED_RADIUS2
@@ -142,13 +140,15 @@ def _run_errand(obs: Observation, available: Array) -> Standing:
 def _frontier(obs: Observation, standing: Standing, scouting: Array, marching: Array) -> Array:
     """Where the scout goes next, and with it any attackers that know of nothing to attack."""
     order = jnp.where(scouting, 0, 256) + jnp.arange(len(scouting))
-    leader = grid.pick((order << 10) | grid.cell_of(obs.units.position), scouting | marching, 10)
+    leader = pick((order << 10) | grid.cell_of(obs.units.position), scouting | marching, 10)
     for_enemy = standing.errand != FIND_MINES
     unexplored = places.next_to_explore(obs, leader, for_enemy)
     return places.known(jnp.where(for_enemy, places.base(obs.enemies), NONE), unexplored)
 
 
-def _spend(rules: Rules, obs: Observation, orders: Orders, available: Array) -> tuple[Orders, Array]:
+def _spend(
+    rules: Rules, obs: Observation, orders: Orders, available: Array
+) -> tuple[Orders, Array]:
     """Starts up to one peasant, one building and one soldier, in that order of priority.
 
     Soldiers wait while a building that can be started is being saved for.
@@ -167,14 +167,14 @@ def _spend(rules: Rules, obs: Observation, orders: Orders, available: Array) -> 
     site = places.free_site(obs, standing.site)
     builders = available & (units.kind == PEASANT)
     wanted = room & (standing.build != EMPTY) & (site != NONE) & builders.any()
-    price = grid.lookup(rules.cost, standing.build)
+    price = lookup(rules.cost, standing.build)
     builds = wanted & (money >= price)
     builder = _first(builders, grid.distance2(grid.cell_of(units.position), site))
     orders = _give(orders, builds & builder, BUILD, standing.build, site)
     money -= wanted * price
 
-    maker = idle & (units.kind == grid.lookup(jnp.array([*MAKER[:TOWER]]), standing.train))
-    trains = room & (standing.train != EMPTY) & (money >= grid.lookup(rules.cost, standing.train))
-    trains &= grid.lookup(total, standing.train) < standing.quota
+    maker = idle & (units.kind == lookup(jnp.array([*MAKER[:TOWER]]), standing.train))
+    trains = room & (standing.train != EMPTY) & (money >= lookup(rules.cost, standing.train))
+    trains &= lookup(total, standing.train) < standing.quota
     orders = _give(orders, trains & _first(maker), TRAIN, standing.train)
     return orders, builds | (site == NONE)

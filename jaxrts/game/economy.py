@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxrts.arrays import NONE, lookup, pick, rank
 from jaxrts.game import grid
 from jaxrts.game.rules import EMPTY, HALL, Rules
 from jaxrts.game.state import (
@@ -32,7 +33,7 @@ def is_mining(order: Array) -> Array:
 
 def price(rules: Rules, order: Array, target: Array) -> Array:
     """What each order costs, or has cost."""
-    return grid.lookup(rules.cost, jnp.where(is_making(order), target, EMPTY))
+    return lookup(rules.cost, jnp.where(is_making(order), target, EMPTY))
 
 
 def is_new(units: Units, orders: Orders) -> Array:
@@ -61,12 +62,12 @@ def nearest_halls(units: Units, mine_cell: Array) -> Array:
     """[M] (squared distance << 10) | cell of the hall nearest each mine, or NONE without one."""
     cell = grid.cell_of(units.position)[None]
     key = (grid.distance2(mine_cell[:, None], cell) << 10) | cell
-    return grid.pick(key, (units.kind == HALL)[None], 30)
+    return pick(key, (units.kind == HALL)[None], 30)
 
 
 def by_mine(units: Units, values: Array, mines: int) -> Array:
     """[M] sums `values` over the peasants that work each mine."""
-    mine = jnp.where(is_mining(units.order), units.target, grid.NONE)
+    mine = jnp.where(is_mining(units.order), units.target, NONE)
     return jnp.sum(jnp.where(mine[None] == jnp.arange(mines)[:, None], values[None], 0), 1)
 
 
@@ -83,15 +84,15 @@ def turn_over(rules: Rules, units: Units, reserved: Array, tick: Array) -> tuple
     that a slot's number does not tell the enemy how many are in use.
     """
     alive, making = units.hp > 0, is_making(units.order)
-    finished = alive & making & (units.work >= grid.lookup(rules.make_ticks, units.target))
+    finished = alive & making & (units.work >= lookup(rules.make_ticks, units.target))
     free = (units.kind == EMPTY) & ~reserved
-    room, queue = jnp.sum(free), grid.rank(finished)
-    turn = grid.rank(free) + (tick * 7919 >> 4) % jnp.maximum(room, 1)
+    room, queue = jnp.sum(free), rank(finished)
+    turn = rank(free) + (tick * 7919 >> 4) % jnp.maximum(room, 1)
     turn = jnp.where(free, jnp.where(turn >= room, turn - room, turn), -1)
     product = jnp.where(finished, ((units.target + 1) << 10) | units.goal, 0)
     born = jnp.max(jnp.where(queue[:, None] == turn[None], product[:, None], 0), 0)
     kind = jnp.where(born > 0, (born >> 10) - 1, EMPTY)
-    newcomers = fresh_units(kind, grid.centre(born), grid.lookup(rules.hp, kind))
+    newcomers = fresh_units(kind, grid.centre(born), lookup(rules.hp, kind))
 
     lost = (making & ~alive) | (finished & (queue >= room))
     refund = jnp.sum(jnp.where(lost, price(rules, units.order, units.target), 0))

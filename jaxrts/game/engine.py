@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxrts.arrays import is_set, lookup
 from jaxrts.game import economy, fog, grid, motion
 from jaxrts.game.maps import MINES, Maps
 from jaxrts.game.rules import (
@@ -41,7 +42,7 @@ def begin(rules: Rules, maps: Maps, slots: int, terrain: Array) -> State:
         lambda leaf: jnp.stack([leaf, leaf]), (fog.blank_knowledge(slots, MINES), no_commands())
     )
     state = State(
-        units=fresh_units(kind, position, grid.lookup(rules.hp, kind)),
+        units=fresh_units(kind, position, lookup(rules.hp, kind)),
         money=maps.money[terrain],
         knowledge=knowledge,
         standing=standing,
@@ -88,7 +89,7 @@ def _duties(rules: Rules, state: State, units: Units) -> motion.Duties:
         """For each miner: its mine's crew, hall and cell, in one word for one look-up."""
         hall = economy.nearest_halls(own, state.mine_cell)
         crew = economy.by_mine(own, jnp.ones_like(own.kind), MINES)
-        return grid.lookup((crew << 20) | ((hall & 1023) << 10) | state.mine_cell, own.target)
+        return lookup((crew << 20) | ((hall & 1023) << 10) | state.mine_cell, own.target)
 
     mine = jax.vmap(mining)(units)
     return motion.Duties(
@@ -123,9 +124,8 @@ def _turn_over(rules: Rules, state: State) -> State:
 def _drop_stale_orders(units: Units, known: Knowledge) -> Units:
     """Ends orders on what the player has seen to be gone or has lost sight of."""
     enemy_known = fog.attackable(known.enemies).kind != EMPTY
-    attacking = units.order == ATTACK
-    lost_target = attacking & ~grid.take(enemy_known, jnp.where(attacking, units.target, 0))
-    can_mine = grid.lookup(known.mines > 0, units.target) & jnp.any(units.kind == HALL)
+    lost_target = (units.order == ATTACK) & ~is_set(enemy_known, units.target)
+    can_mine = is_set(known.mines > 0, units.target) & jnp.any(units.kind == HALL)
     idle = lost_target | (economy.is_mining(units.order) & ~can_mine) | (units.order == IDLE)
     return units._replace(
         order=jnp.where(idle, IDLE, units.order),

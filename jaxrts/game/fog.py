@@ -3,6 +3,7 @@
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxrts.arrays import lookup
 from jaxrts.game import grid
 from jaxrts.game.rules import EMPTY, TOWER, Rules
 from jaxrts.game.state import UNSEEN, Enemies, Knowledge, Units
@@ -43,7 +44,7 @@ def look(
     def update(now: Array, before: Array, nothing: int) -> Array:
         return jnp.where(visible, now, jnp.where(fallen, nothing, before))
 
-    price = grid.lookup(rules.cost, jnp.where(ruin, old.kind, enemy.kind))
+    price = lookup(rules.cost, jnp.where(ruin, old.kind, enemy.kind))
     mine_in_sight = grid.contains(rows, mine_cell) & ((mine_amount > 0) | (known.mines != UNSEEN))
     return Knowledge(
         enemies=Enemies(

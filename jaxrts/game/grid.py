@@ -8,13 +8,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from jaxrts.arrays import pick, take
+
 SIZE = 32
 CELLS = SIZE * SIZE
 FINE = 256  # position units to a cell
 POSITION_BITS = 26
 ALL = np.uint32(0xFFFFFFFF)
-FAR = 1 << 30  # a sort key above every real one
-NONE = -1  # no slot, mine or cell
 
 
 def cell_at(x: Array, y: Array) -> Array:
@@ -56,7 +56,7 @@ def distance2(a: Array, b: Array) -> Array:
 
 def contains(rows: Array, cell: Array) -> Array:
     x, y = cell_xy(cell)
-    word = rows.at[y].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    word = take(rows, y)
     return (word >> x.astype(jnp.uint32)) & 1 == 1
 
 
@@ -80,37 +80,3 @@ def nearest_in(rows: Array, cell: Array) -> Array:
     dx, ys = jnp.where(to_left < to_right, -to_left, to_right), jnp.arange(SIZE)
     key = ((dx**2 + (ys - y) ** 2) << 10) | cell_at(x + dx, ys)
     return pick(key, rows != 0, 10)
-
-
-def pick(key: Array, allowed: Array, bits: int) -> Array:
-    """The low `bits` of the smallest allowed key on the last axis, or NONE.
-
-    One integer minimum does the work of an argmin and a gather, many times faster.
-    """
-    best = jnp.min(jnp.where(allowed, key, FAR), -1)
-    return jnp.where(best == FAR, NONE, best & ((1 << bits) - 1))
-
-
-def lookup(table: Array, index: Array) -> Array:
-    """`table[index]` for a short table, and 0 outside it. Selects vectorise; a gather does not."""
-    found = jnp.zeros(jnp.shape(index), table.dtype)
-    for row in range(len(table)):
-        found = jnp.where(index == row, table[row], found)
-    return found
-
-
-def take(table: Array, index: Array) -> Array:
-    """`table[index]` for indices known to be in range."""
-    return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
-
-
-def rank(mask: Array) -> Array:
-    """How many entries of `mask` are set before each one. Faster than a cumulative sum."""
-    slot = np.arange(len(mask))
-    bit = np.uint32(1) << (slot % 32).astype(np.uint32)
-    before = jnp.zeros(len(mask), jnp.uint32)
-    for word in range(slot[-1] // 32 + 1):
-        bits = jnp.sum(jnp.where(mask & (slot // 32 == word), bit, 0), dtype=jnp.uint32)
-        below = np.where(slot // 32 == word, bit - 1, ALL * (slot // 32 > word))
-        before += lax.population_count(bits & below.astype(np.uint32))
-    return before.astype(jnp.int32)

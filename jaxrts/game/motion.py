@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxrts.arrays import lookup, sum_and_max_at, take
 from jaxrts.game import grid
 from jaxrts.game.grid import FINE, POSITION_BITS
 from jaxrts.game.paths import Paths, steer
@@ -17,7 +18,7 @@ from jaxrts.game.rules import DRAGON, EMPTY, HALL, MIN_RELOAD, TOWER, Rules
 from jaxrts.game.state import ATTACK, GATHER, IDLE, MOVE, RETURN, Units
 
 SLACK = 2  # position units by which a walker oversteps, so that rounding leaves it within reach
-SLOT_BITS = 8
+DAMAGE_BITS = 22
 WALK_TICKS = 13  # a longer step walks in parts, since a route is good for one cell at a time
 
 
@@ -34,6 +35,8 @@ class _Traits(NamedTuple):
     stride: Array  # position units in one part of a step
     reach: Array  # of the weapon, in position units
     reload: Array
+    slot: Array
+    enemy_row: Array  # where the enemy's slots begin, once both players' are laid end to end
 
 
 def walks_a_step(ticks: int) -> int:
@@ -46,10 +49,15 @@ def run_steps(
     """Runs `steps` steps of `ticks`. Also returns the loads that each entity delivered."""
     stride = jnp.round(rules.speed[:TOWER] * (FINE * ticks / walks_a_step(ticks)))
     reach = jnp.sqrt(rules.range[:HALL] ** 2 + 1.0) * FINE
+    # A zero that XLA cannot see through. It would otherwise work the two index arrays out anew in
+    # every step, with a division for each entry.
+    zero, slots = jnp.minimum(units.kind, 0), units.kind.shape[1]
     traits = _Traits(
-        stride=grid.lookup(jnp.minimum(stride, FINE).astype(jnp.int32), units.kind),
-        reach=grid.lookup(reach.astype(jnp.int32), units.kind),
-        reload=grid.lookup(rules.reload[:HALL], units.kind),
+        stride=lookup(jnp.minimum(stride, FINE).astype(jnp.int32), units.kind),
+        reach=lookup(reach.astype(jnp.int32), units.kind),
+        reload=lookup(rules.reload[:HALL], units.kind),
+        slot=zero + jnp.arange(slots)[None],
+        enemy_row=zero + jnp.array([[slots], [0]]),
     )
 
     def step(_: Array, carry: tuple[Units, Array]) -> tuple[Units, Array]:
@@ -80,7 +88,7 @@ def _aim(
     kind = jnp.where(units.hp > 0, units.kind, EMPTY)
     packed = units.position | (kind << POSITION_BITS) | (duties.hidden.astype(jnp.int32) << 30)
     attacking = units.order == ATTACK
-    enemy = jax.vmap(grid.take)(packed[::-1], jnp.where(attacking, units.target, 0))
+    enemy = take(packed.reshape(-1), jnp.where(attacking, units.target, 0) + traits.enemy_row)
     enemy_kind = (enemy >> POSITION_BITS) & 15
     over = (units.hp <= 0) | (attacking & (enemy_kind == EMPTY) & (enemy >> 30 == 0))
     goal = jnp.where(units.order == RETURN, duties.depot, duties.goal)
@@ -126,22 +134,18 @@ def _fight(
         for earlier in range(-(-ticks // MIN_RELOAD))
     )
     damage = jnp.pad(rules.damage, (0, 16 - EMPTY))
-    both_ways = grid.take(((damage << 1) | (damage.T > 0)).reshape(-1), units.kind * 16 + enemy_kind)
+    both_ways = take(((damage << 1) | (damage.T > 0)).reshape(-1), units.kind * 16 + enemy_kind)
     dealt = shots * (both_ways >> 1)
-    slot = jnp.arange(units.kind.shape[1])[None]
-    provokes = jnp.where((dealt > 0) & (both_ways & 1 == 1), (dealt << SLOT_BITS) | slot, 0)
-
-    def land(target: Array, dealt: Array, provokes: Array) -> tuple[Array, Array]:
-        nothing = jnp.zeros_like(dealt).at[target]
-        how = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
-        return nothing.add(dealt, **how), nothing.max(provokes, **how)
-
-    taken, worst = jax.vmap(land)(jnp.where(firing, units.target, slot), dealt, provokes)
-    taken, worst = taken[::-1], worst[::-1]
-    returns_fire = (units.order == IDLE) & (worst > 0)
+    # One word carries a hit: summed, it gives the damage, and the greatest names the attacker.
+    hit = (dealt > 0) & (both_ways & 1 == 1)
+    word = jnp.where(hit, ((traits.slot + 1) << DAMAGE_BITS) | dealt, dealt)
+    victim = jnp.where(firing, units.target, traits.slot) + traits.enemy_row
+    total, worst = sum_and_max_at(victim, word)
+    taken, attacker = total & ((1 << DAMAGE_BITS) - 1), (worst >> DAMAGE_BITS) - 1
+    returns_fire = (units.order == IDLE) & (attacker >= 0)
     return units._replace(
         hp=units.hp - taken,
         cooldown=jnp.maximum(units.cooldown + shots * traits.reload - ticks, 0),
         order=jnp.where(returns_fire, ATTACK, units.order),
-        target=jnp.where(returns_fire, worst & ((1 << SLOT_BITS) - 1), units.target),
+        target=jnp.where(returns_fire, attacker, units.target),
     )

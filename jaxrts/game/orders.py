@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxrts.arrays import NONE
 from jaxrts.game import economy, grid, targets
 from jaxrts.game.fog import remembered_building
 from jaxrts.game.rules import EMPTY, HALL, MAKER, PEASANT, TOWER, Rules
@@ -105,7 +106,7 @@ def vet_orders(rules: Rules, obs: Observation, orders: Orders) -> Orders:
     legal &= lax.scan(pay, obs.money, economy.price(rules, order, target) * legal)[1]
 
     aim = _tower_targets(rules, obs)
-    aims = ~legal & (obs.units.kind == TOWER) & (obs.units.order == IDLE) & (aim != grid.NONE)
+    aims = ~legal & (obs.units.kind == TOWER) & (obs.units.order == IDLE) & (aim != NONE)
     return Orders(
         order=jnp.where(legal, order, jnp.where(aims, ATTACK, CONTINUE)),
         target=jnp.where(legal & (order != MOVE), target, jnp.where(aims, aim, 0)),

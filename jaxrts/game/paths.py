@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array
 from scipy import ndimage
 
+from jaxrts.arrays import take
 from jaxrts.game import grid
 from jaxrts.game.grid import CELLS, SIZE
 
@@ -34,8 +35,8 @@ class Paths(NamedTuple):
 def steer(paths: Paths, terrain: Array, position: Array, goal: Array) -> Array:
     """The position that a ground unit may walk towards, for up to one cell, to reach `goal`."""
     here, there = grid.cell_of(position), grid.cell_of(goal)
-    region = grid.take(paths.region.reshape(-1), terrain * CELLS + there)
-    move = grid.take(paths.moves.reshape(-1), (region & -CELLS) | here).astype(jnp.int32)
+    region = take(paths.region.reshape(-1), terrain * CELLS + there)
+    move = take(paths.moves.reshape(-1), (region & -CELLS) | here).astype(jnp.int32)
     shore = region & (CELLS - 1)
     goal = jnp.where(shore == there, goal, grid.centre(shore))
     (x, y), (goal_x, goal_y) = grid.fine_xy(position), grid.fine_xy(goal)

@@ -4,8 +4,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from jaxrts.arrays import NONE, pick
 from jaxrts.game import grid
-from jaxrts.game.grid import NONE
 from jaxrts.game.orders import taken_cells
 from jaxrts.game.rules import EMPTY, HALL
 from jaxrts.game.state import Enemies, Observation, Units
@@ -16,14 +16,16 @@ PLACES = ("home", "front", "rear", "centre")
 def base(side: Units | Enemies) -> Array:
     """The cell of a side's first hall, or NONE."""
     key = (jnp.arange(len(side.kind)) << 10) | grid.cell_of(side.position)
-    return grid.pick(key, side.kind == HALL, 10)
+    return pick(key, side.kind == HALL, 10)
 
 
 def home(obs: Observation) -> Array:
     """The cell of the player's first hall or, without one, of its first entity."""
     units = obs.units
     order = jnp.where(units.kind == HALL, 0, 256) + jnp.arange(len(units.kind))
-    return jnp.maximum(grid.pick((order << 10) | grid.cell_of(units.position), units.kind != EMPTY, 10), 0)
+    return jnp.maximum(
+        pick((order << 10) | grid.cell_of(units.position), units.kind != EMPTY, 10), 0
+    )
 
 
 def place(obs: Observation, towards_centre: int | Array) -> Array:
@@ -59,7 +61,7 @@ def free_site(obs: Observation, wanted: Array) -> Array:
     free = (xs | ys) & ~31 == 0
     free &= grid.contains(obs.land, candidates)
     free &= (occupied >> (12 + _WINDOW_DX + 5 * _WINDOW_DY)) & 1 == 0
-    return grid.pick((jnp.arange(len(_WINDOW)) << 10) | candidates, free, 10)
+    return pick((jnp.arange(len(_WINDOW)) << 10) | candidates, free, 10)
 
 
 def next_to_explore(obs: Observation, start: Array, for_enemy: Array) -> Array:

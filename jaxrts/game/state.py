@@ -10,7 +10,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from jaxrts.game.grid import NONE
+from jaxrts.arrays import NONE
 from jaxrts.game.rules import EMPTY, UNITS
 
 # What an entity is doing. As a new order, IDLE means "carry on", and RETURN cannot be given.

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxrts.arrays import FAR, NONE, lookup
 from jaxrts.game import grid
 from jaxrts.game.rules import (
     ARCHER,
@@ -66,8 +67,8 @@ def choose_targets(
     preference by kind decides, and then the fewest hit points, which makes an army focus its fire.
     """
     hurts = jnp.sum((rules.damage[:HALL] > 0) << jnp.arange(EMPTY)[None], 1)
-    allowed = wishes.allowed & grid.lookup(hurts, kind)
-    ranks = grid.lookup(jnp.asarray(_RANKS), kind)
+    allowed = wishes.allowed & lookup(hurts, kind)
+    ranks = lookup(jnp.asarray(_RANKS), kind)
 
     bit = (1 << enemies.kind)[:, None]  # pairs are [enemy, own] from here on
     flags = bit | jnp.where(intruder, INTRUDER, 0)[:, None]
@@ -80,5 +81,5 @@ def choose_targets(
     building_rank = jnp.where(enemies.kind == HALL, _HALL_RANK, _LAST_RANK) * (enemies.kind >= HALL)
     own_part = (building_rank << 24) | (jnp.minimum(enemies.hp, 255) << 16) | jnp.arange(len(kind))
     key = tier | (rank << 24) | (distance2 >> 3 << 8) | own_part[:, None]
-    best = jnp.min(jnp.where(bit & allowed[None] != 0, key, grid.FAR), 0)
-    return jnp.where(best < jnp.where(wishes.roams, grid.FAR, 2 << 28), best & 255, grid.NONE)
+    best = jnp.min(jnp.where(bit & allowed[None] != 0, key, FAR), 0)
+    return jnp.where(best < jnp.where(wishes.roams, FAR, 2 << 28), best & 255, NONE)

@@ -1,0 +1,70 @@
+"""What an agent is, and the agents that need no planning."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxrts.arrays import static
+from jaxrts.game import Action, Command, Game, Observation, bots, commands
+from jaxrts.game.rules import EMPTY
+
+
+def no_memory(params: Any, key: Array) -> tuple[()]:
+    return ()
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Agent:
+    """A player of one game, as pure functions. `params` is traced; put large arrays there.
+
+    act: `(params, memory, observation, key) -> (action, memory)`, on every decision.
+    init: `(params, key) -> memory`, when a game begins.
+    think: `(params, memory, observation, key) -> memory`, before every `period`-th `act`, starting
+        with the first. Costly work belongs here: under vmap a branch inside `act` is always paid.
+    """
+
+    act: Callable[[Any, Any, Any, Array], tuple[Any, Any]] = static()
+    params: Any = None
+    init: Callable[[Any, Array], Any] = static(no_memory)
+    think: Callable[[Any, Any, Any, Array], Any] | None = static(None)
+    period: int = static(1)
+
+
+class _Bot(NamedTuple):
+    rules: Any
+    level: Array
+    army: Array
+
+
+def bot(game: Game, level: int = bots.MEDIUM, army: int = EMPTY) -> Agent:
+    """A built-in bot. All levels and armies share one compilation."""
+    return Agent(_bot_act, _Bot(game.rules, jnp.int32(level), jnp.int32(army)), _bot_init)
+
+
+def _bot_init(params: _Bot, key: Array) -> bots.Style:
+    return bots.draw_style(key, params.level, params.army)
+
+
+def _bot_act(
+    params: _Bot, style: bots.Style, obs: Observation, key: Array
+) -> tuple[Action, bots.Style]:
+    return bots.command(params.rules, style, obs), style
+
+
+def random_agent(game: Game) -> Agent:
+    """Gives a uniformly drawn legal command on every decision."""
+    return Agent(_random_act)
+
+
+def _random_act(params: None, memory: Any, obs: Observation, key: Array) -> tuple[Action, Any]:
+    def draw(key: Array, legal: Array) -> Array:
+        return jax.random.categorical(key, jnp.where(legal, 0.0, -jnp.inf))
+
+    action_key, parameter_key = jax.random.split(key)
+    action = draw(action_key, commands.legal_actions(obs))
+    return Command(action, draw(parameter_key, commands.legal_parameters(obs, action))), memory

@@ -1,0 +1,1 @@
+"""The built-in scenario files, and the parts that `jaxrts.game.scenario` builds a game from."""

@@ -26,7 +26,7 @@ from jaxrts.game.rules import (
     WORKSHOP,
     Rules,
 )
-from jaxrts.game.state import ASSAULT, FIND_ENEMY, GUARD, NO_ERRAND, Observation, Standing
+from jaxrts.game.state import ASSAULT, GUARD, NO_ERRAND, SWEEP, Observation, Standing
 
 LEVELS = ("simple", "medium", "strong")
 SIMPLE, MEDIUM, STRONG = range(len(LEVELS))
@@ -96,7 +96,7 @@ def command(rules: Rules, style: Style, obs: Observation) -> Standing:
         quota=style.army_limit,
         build=jnp.where(ordered, standing.build, build),
         site=jnp.where(ordered, standing.site, places.place(obs, 3)),
-        errand=jnp.where(scouts, FIND_ENEMY, NO_ERRAND),
+        errand=jnp.where(scouts, SWEEP, NO_ERRAND),
         stance=jnp.where(attacks & (groups != PEASANT), ASSAULT, GUARD),
         focus=jnp.full_like(groups, EMPTY),
         post=jnp.full_like(groups, NONE),

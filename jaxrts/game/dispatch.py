@@ -9,12 +9,11 @@ from jax import Array
 
 from jaxrts.arrays import NONE, lookup, pick
 from jaxrts.game import economy, grid, places, targets
-from jaxrts.game.rules import DRAGON, EMPTY, HALL, MAKER, PEASANT, TOWER, Rules
+from jaxrts.game.rules import BUILDINGS, DRAGON, EMPTY, HALL, MAKER, PEASANT, TOWER, UNITS, Rules
 from jaxrts.game.state import (
     ASSAULT,
     ATTACK,
     BUILD,
-    FIND_ENEMY,
     FIND_MINES,
     GATHER,
     GUARD,
@@ -24,6 +23,7 @@ from jaxrts.game.state import (
     RAID,
     RETREAT,
     SIEGE,
+    SWEEP,
     TRAIN,
     Observation,
     Orders,
@@ -42,6 +42,7 @@ EVERY_BUILDING = targets.EVERY_KIND & -(1 << TOWER)
 
 def dispatch(rules: Rules, obs: Observation) -> tuple[Orders, Standing]:
     """The orders for this decision, and the standing commands less those now carried out."""
+    obs = obs._replace(standing=_vet_standing(obs))
     units, standing = obs.units, obs.standing
     group = lookup(standing.stance | (standing.focus << 4) | ((standing.post + 1) << 8), units.kind)
     stance, focus, post = group & 15, (group >> 4) & 15, (group >> 8) - 1
@@ -50,6 +51,10 @@ def dispatch(rules: Rules, obs: Observation) -> tuple[Orders, Standing]:
 
     standing = _run_errand(obs, available)
     scouting = available & (jnp.arange(len(units.kind)) == standing.scout)
+    # A sweep gets no new waypoint while an enemy is in view, unless one of them is a dragon.
+    in_view = jnp.max(obs.enemies.visible * (1 + (obs.enemies.kind == DRAGON)))
+    paused = (standing.errand == SWEEP) & (in_view == 1)
+    scouting &= ~paused | ((units.order == MOVE) & (units.kind == PEASANT))
     marching = available & ~working & (stance != GUARD) & (stance != RETREAT)
     frontier = _frontier(obs, standing, scouting, marching)
 
@@ -62,9 +67,28 @@ def dispatch(rules: Rules, obs: Observation) -> tuple[Orders, Standing]:
     enemy = _targets(rules, obs, stance, focus, post, working)
     fights = available | ((units.kind == TOWER) & (units.order == IDLE))
     orders = _give(orders, fights & (enemy != NONE), ATTACK, enemy)
-    orders = _give(orders, scouting & (frontier != NONE), MOVE, cell=frontier)
+    waypoint = jnp.where(paused, units.goal, frontier)
+    orders = _give(orders, scouting & (waypoint != NONE), MOVE, cell=waypoint)
     orders, started = _spend(rules, obs, orders, available & ~scouting)
     return orders, standing._replace(build=jnp.where(started, EMPTY, standing.build))
+
+
+def _vet_standing(obs: Observation) -> Standing:
+    """Puts the default in place of any value that no command could have set."""
+
+    def within(value: Array, valid: range, default: int) -> Array:
+        return jnp.where((value >= valid.start) & (value < valid.stop), value, default)
+
+    standing = obs.standing
+    (x, y), (last_x, last_y) = grid.cell_xy(standing.post), grid.cell_xy(obs.extent)
+    on_map = (x <= last_x) & (y <= last_y)
+    return standing._replace(
+        train=within(standing.train, UNITS, EMPTY),
+        build=within(standing.build, BUILDINGS, EMPTY),
+        stance=within(standing.stance, range(RETREAT + 1), GUARD),
+        focus=within(standing.focus, range(EMPTY), EMPTY),
+        post=within(jnp.where(on_map, standing.post, NONE), range(grid.CELLS), NONE),
+    )
 
 
 def _give(
@@ -129,8 +153,8 @@ def _run_errand(obs: Observation, available: Array) -> Standing:
     scout = places.known(standing.scout, choice)
     enemy_base = places.base(obs.enemies)
     near = grid.distance2(grid.cell_of(units.position), enemy_base) <= SCOUTED_RADIUS2
-    done = (standing.errand == FIND_ENEMY) & (enemy_base != NONE) & near
-    done |= (standing.errand == FIND_MINES) & (jnp.sum(obs.mine_amount > 0) >= 2)
+    enough_mines = jnp.sum(obs.mine_amount > 0) >= 2
+    done = jnp.where(standing.errand == FIND_MINES, enough_mines, (enemy_base != NONE) & near)
     goes_on = jnp.any((slot == scout) & available & ~done) & (standing.errand != NO_ERRAND)
     return standing._replace(
         errand=jnp.where(goes_on, standing.errand, NO_ERRAND), scout=jnp.where(goes_on, scout, NONE)
@@ -143,6 +167,8 @@ def _frontier(obs: Observation, standing: Standing, scouting: Array, marching: A
     leader = pick((order << 10) | grid.cell_of(obs.units.position), scouting | marching, 10)
     for_enemy = standing.errand != FIND_MINES
     unexplored = places.next_to_explore(obs, leader, for_enemy)
+    on_rings = jnp.where(standing.errand == SWEEP, places.next_on_rings(obs), NONE)
+    unexplored = places.known(on_rings, unexplored)
     return places.known(jnp.where(for_enemy, places.base(obs.enemies), NONE), unexplored)
 
 

@@ -71,5 +71,31 @@ def next_to_explore(obs: Observation, start: Array, for_enemy: Array) -> Array:
     return grid.nearest_in(jnp.where(narrow, likely, obs.land & ~obs.explored), start)
 
 
+def _ring_keys(quarter_turns: int) -> np.ndarray:
+    """(place in the sweep << 10) | cell for a lattice, spiralling inwards from one corner."""
+    cells = _LATTICE[:, None] * grid.SIZE + _LATTICE[None]
+    sweep, left = [], np.rot90(cells, quarter_turns)
+    while left.size:
+        sweep += left[0].tolist()
+        left = np.rot90(left[1:])
+    return np.array([sweep.index(cell) << 10 | cell for cell in cells.flat], np.int32)
+
+
+_LATTICE = np.arange(2, grid.SIZE, 4, dtype=np.uint32)
+_RING_KEYS = [_ring_keys(turns) for turns in range(4)]
+
+
+def next_on_rings(obs: Observation) -> Array:
+    """The first unexplored point on rings that start at the corner nearest home, or NONE."""
+    x, y = grid.cell_xy(home(obs))
+    right, low = x > grid.SIZE // 2, y > grid.SIZE // 2
+    top_left, top_right, low_right, low_left = _RING_KEYS
+    keys = jnp.where(
+        low, jnp.where(right, low_right, low_left), jnp.where(right, top_right, top_left)
+    )
+    unexplored = ((obs.land & ~obs.explored)[2::4, None] >> _LATTICE[None]) & 1 == 1
+    return pick(keys, unexplored.ravel(), 10)
+
+
 def known(cell: Array, otherwise: Array) -> Array:
     return jnp.where(cell == NONE, otherwise, cell)

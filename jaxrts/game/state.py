@@ -19,7 +19,7 @@ IDLE, MOVE, ATTACK, GATHER, BUILD, TRAIN, RETURN = range(len(ORDERS))
 CONTINUE = IDLE
 
 GUARD, ASSAULT, RAID, SIEGE, RETREAT = range(5)  # a group's stance; peasants on GUARD work
-NO_ERRAND, FIND_ENEMY, FIND_MINES = range(3)
+NO_ERRAND, FIND_ENEMY, FIND_MINES, SWEEP = range(4)  # SWEEP is the bots' slow FIND_ENEMY
 PLAYING, DRAW, TIME_LIMIT = -1, 2, 3  # `State.result`, beside 0 and 1 for the winner
 UNSEEN = -1  # the remembered amount of a mine that was never in sight
 
@@ -72,7 +72,7 @@ class Standing(NamedTuple):
     quota: Array  # [] up to this number
     build: Array  # [] the building to start once there is money, or EMPTY
     site: Array  # [] at or near this cell
-    errand: Array  # [] NO_ERRAND, FIND_ENEMY or FIND_MINES
+    errand: Array  # [] NO_ERRAND, FIND_ENEMY, FIND_MINES or SWEEP
     scout: Array  # [] the slot that runs the errand, or NONE until one is picked
     stance: Array  # [G]
     focus: Array  # [G] the enemy kind to attack first, or EMPTY

@@ -63,11 +63,11 @@ def advance(
     start = jax.vmap(functools.partial(economy.start_orders, rules))
     units, money = start(state.units, state.money, orders)
     duties = _duties(rules, state, units)
-    units, delivered = motion.run_steps(
+    moved, delivered = motion.run_steps(
         rules, maps.paths, state.terrain, units, duties, step_ticks, steps
     )
-    state = state._replace(units=units, money=money, tick=state.tick + step_ticks * steps)
-    state = _bank(rules, state, delivered)
+    state = state._replace(units=moved, money=money, tick=state.tick + step_ticks * steps)
+    state = _bank(rules, state, units, delivered)
     state = _turn_over(rules, state)
     state = state._replace(units=jax.vmap(_drop_stale_orders)(state.units, state.knowledge))
     return state._replace(result=_result(rules, state))
@@ -100,9 +100,9 @@ def _duties(rules: Rules, state: State, units: Units) -> motion.Duties:
     )
 
 
-def _bank(rules: Rules, state: State, delivered: Array) -> State:
+def _bank(rules: Rules, state: State, miners: Units, delivered: Array) -> State:
     """Moves delivered loads from the mines to the banks."""
-    claimed = jax.vmap(economy.by_mine, (0, 0, None))(state.units, delivered, MINES)
+    claimed = jax.vmap(economy.by_mine, (0, 0, None))(miners, delivered, MINES)
     paid = economy.share_out(state.mine_amount, claimed * rules.load)
     return state._replace(
         money=state.money + paid.sum(1), mine_amount=state.mine_amount - paid[0] - paid[1]

@@ -1,17 +1,18 @@
 """The steps between two decisions: walking, working and fighting, for both players at once.
 
 Arrays here are [2, S]. Every entity acts on the same state, and the effects are then applied
-together, so neither a seat nor a slot moves first.
+together, so neither a seat nor a slot moves first. A shot flies for one step, so its victim still
+acts once more; shots that are in the air at a decision land just before it.
 """
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxrts.arrays import lookup, sum_and_max_at, take
 from jaxrts.game import grid
+from jaxrts.game.economy import is_making
 from jaxrts.game.grid import FINE, POSITION_BITS
 from jaxrts.game.paths import Paths, steer
 from jaxrts.game.rules import DRAGON, EMPTY, HALL, MIN_RELOAD, TOWER, Rules
@@ -60,8 +61,8 @@ def run_steps(
         enemy_row=zero + jnp.array([[slots], [0]]),
     )
 
-    def step(_: Array, carry: tuple[Units, Array]) -> tuple[Units, Array]:
-        now, delivered = carry
+    def step(_: Array, carry: tuple[Units, Array, Array]) -> tuple[Units, Array, Array]:
+        now, incoming, delivered = carry
         goal, reach, enemy_kind, order = _aim(rules, now, duties, traits)
         there = _within(now.position, goal, reach)
         position = now.position
@@ -73,9 +74,11 @@ def run_steps(
         delivered += arrived & (order == RETURN)
         firing = there & (order == ATTACK) & (enemy_kind != EMPTY)
         now = _work(now._replace(position=position, order=order), duties, there, arrived, ticks)
-        return _fight(rules, now, traits, firing, enemy_kind, ticks), delivered
+        now = now._replace(hp=now.hp - incoming)
+        return *_fight(rules, now, traits, firing, enemy_kind, ticks), delivered
 
-    return lax.fori_loop(0, steps, step, (units, jnp.zeros_like(units.kind)))
+    units, incoming, delivered = lax.fori_loop(0, steps, step, (units, zero, zero))
+    return units._replace(hp=units.hp - incoming), delivered
 
 
 def _aim(
@@ -84,6 +87,7 @@ def _aim(
     """Each entity's goal, how near it must come, its target's kind, and its order if still valid.
 
     An attacker does not know that a building has fallen out of sight: it walks up to the ruin.
+    A dead maker keeps its order, which is refunded later.
     """
     kind = jnp.where(units.hp > 0, units.kind, EMPTY)
     packed = units.position | (kind << POSITION_BITS) | (duties.hidden.astype(jnp.int32) << 30)
@@ -95,7 +99,7 @@ def _aim(
     goal = jnp.where(attacking, enemy & ((1 << POSITION_BITS) - 1), goal)
     reach = jnp.where(units.order == MOVE, (rules.stop_short * FINE).astype(jnp.int32), FINE)
     reach = jnp.where(attacking, traits.reach * (enemy_kind != EMPTY), reach)
-    return goal, reach, enemy_kind, jnp.where(over & (units.order <= GATHER), IDLE, units.order)
+    return goal, reach, enemy_kind, jnp.where(over & ~is_making(units.order), IDLE, units.order)
 
 
 def _within(a: Array, b: Array, reach: Array) -> Array:
@@ -127,8 +131,8 @@ def _work(units: Units, duties: Duties, there: Array, arrived: Array, ticks: int
 
 def _fight(
     rules: Rules, units: Units, traits: _Traits, firing: Array, enemy_kind: Array, ticks: int
-) -> Units:
-    """Fires, applies the hits, and turns idle entities on an attacker that they can hurt."""
+) -> tuple[Units, Array]:
+    """Fires, and turns the idle on an attacker that they can hurt. Also gives the damage due."""
     shots = sum(
         (firing & (units.cooldown + earlier * traits.reload < ticks)).astype(jnp.int32)
         for earlier in range(-(-ticks // MIN_RELOAD))
@@ -143,9 +147,9 @@ def _fight(
     total, worst = sum_and_max_at(victim, word)
     taken, attacker = total & ((1 << DAMAGE_BITS) - 1), (worst >> DAMAGE_BITS) - 1
     returns_fire = (units.order == IDLE) & (attacker >= 0)
-    return units._replace(
-        hp=units.hp - taken,
+    units = units._replace(
         cooldown=jnp.maximum(units.cooldown + shots * traits.reload - ticks, 0),
         order=jnp.where(returns_fire, ATTACK, units.order),
         target=jnp.where(returns_fire, attacker, units.target),
     )
+    return units, taken

@@ -85,16 +85,18 @@ def legal_actions(obs: Observation) -> Array:
     return jnp.append(have, have[SOLDIERS.start : SOLDIERS.stop].any())[needed] | (VERB == 0)
 
 
+def _takes(verb: Array, subject: Array) -> tuple[Array, Array, Array, Array]:
+    """Whether an action takes a place, an amount, a mine and an enemy."""
+    at_place = (verb == _DEFEND) | (verb == _RETREAT) | (verb == _BUILD)
+    outpost = (verb == _BUILD) & ((subject == HALL) | (subject == TOWER))
+    at_mine = (verb == _GATHER) | (verb == _DEFEND) | outpost
+    return at_place, (verb == _TRAIN) & (subject == PEASANT), at_mine, verb == _ATTACK
+
+
 def legal_parameters(obs: Observation, action: Array) -> Array:
     """[P] True for the parameters that an action can take. There is always one."""
     verb, subject = jnp.asarray(VERB)[action], jnp.asarray(SUBJECT)[action]
-    holds = (verb == _DEFEND) | (verb == _RETREAT)
-    expands = (verb == _BUILD) & (subject == HALL)
-    at_place = holds | (verb == _BUILD)
-    at_mine = (
-        (verb == _GATHER) | (verb == _DEFEND) | expands | ((verb == _BUILD) & (subject == TOWER))
-    )
-    hires = (verb == _TRAIN) & (subject == PEASANT)
+    at_place, hires, at_mine, aims = _takes(verb, subject)
     kind, slot = obs.enemies.kind, jnp.arange(len(obs.enemies.kind))
     # A command aims at a kind, so one enemy of each kind stands for the rest.
     first = ~jnp.any((kind[:, None] == kind[None]) & (slot[:, None] < slot[None]), 0)
@@ -104,7 +106,7 @@ def legal_parameters(obs: Observation, action: Array) -> Array:
             jnp.full(len(PLACES), at_place),
             jnp.full(len(AMOUNTS), hires),
             at_mine & (obs.mine_amount > 0),
-            (verb == _ATTACK) & (kind != EMPTY) & first,
+            aims & (kind != EMPTY) & first,
         ]
     )
 
@@ -120,21 +122,22 @@ def apply_command(obs: Observation, command: Command) -> Standing:
     action = jnp.where(legal, command.action, 0)
     verb, subject = jnp.asarray(VERB)[action], jnp.asarray(SUBJECT)[action]
 
-    def pointed(values: Array, first: int, usable: Array | bool, default: Array | int) -> Array:
+    def pointed(values: Array, first: int, usable: Array, default: Array | int) -> Array:
         hit = (jnp.arange(len(values)) == parameter - first) & usable
         return jnp.where(hit.any(), jnp.sum(values * hit), default)
 
-    known_mine, landmarks = obs.mine_amount > 0, places.places(obs)
+    at_place, hires, at_mine, aims = _takes(verb, subject)
+    known_mine, landmarks = at_mine & (obs.mine_amount > 0), places.places(obs)
     mine = pointed(jnp.arange(MINES), FIRST_MINE, known_mine, NONE)
-    cell = pointed(landmarks, FIRST_PLACE, True, landmarks[PLACES.index("front")])
+    cell = pointed(landmarks, FIRST_PLACE, at_place, landmarks[PLACES.index("front")])
     cell = pointed(obs.mine_cell, FIRST_MINE, known_mine, cell)
-    amount = pointed(jnp.array(AMOUNTS), FIRST_AMOUNT, True, len(obs.units.kind))
-    focus = pointed(obs.enemies.kind, FIRST_ENEMY, True, EMPTY)
+    amount = pointed(jnp.array(AMOUNTS), FIRST_AMOUNT, hires, len(obs.units.kind))
+    focus = pointed(obs.enemies.kind, FIRST_ENEMY, aims, EMPTY)
 
     groups = jnp.arange(len(UNITS))
     addressed = (verb >= _DEFEND) & jnp.where(subject == ARMY, groups != PEASANT, groups == subject)
     stance = jnp.where(addressed, jnp.array([*_STANCES.values()])[verb - _DEFEND], standing.stance)
-    hires, trains = (verb == _TRAIN) & (subject == PEASANT), (verb == _TRAIN) & (subject != PEASANT)
+    trains = (verb == _TRAIN) & ~hires
     errand = jnp.where(verb == _PROSPECT, FIND_MINES, standing.errand)
     return standing._replace(
         mine=jnp.where(verb == _GATHER, mine, standing.mine),

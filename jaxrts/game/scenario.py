@@ -15,7 +15,7 @@ from jaxrts import files
 from jaxrts.errors import InputError
 from jaxrts.game.core import Game
 from jaxrts.game.generate import Split
-from jaxrts.game.rules import FULL_SIGHT, VICTORIES, Rules
+from jaxrts.game.rules import FULL_SIGHT, KINDS, VICTORIES, Rules
 from jaxrts.game.scenarios import schema
 from jaxrts.game.scenarios.banks import make_maps
 from jaxrts.game.scenarios.drawing import read_drawing
@@ -26,6 +26,7 @@ from jaxrts.game.scenarios.statistics import check_statistics, make_rules
 FORMAT = 1
 MAX_TERRAINS = 8192  # the path tables take up to 80 KB a map
 MAX_DEPTH = 8  # of tables and lists, which is more than any scenario needs
+DIAGONAL = 1.45  # of a cell, with room for rounding
 FOLDER = Path(__file__).with_name("scenarios")
 SCENARIOS = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 
@@ -43,6 +44,7 @@ class Scenario(schema.Table, frozen=True):
 
     format: Annotated[int, pydantic.Field(strict=True)] = FORMAT
     description: str = ""
+    hunt: pydantic.StrictBool = False  # played with the controls of `jaxrts.game.hunt`
     map: schema.MapTable = schema.MapTable()
     terrains: Annotated[int, between(1, MAX_TERRAINS)] = 1024  # generated maps in the bank
     split: Annotated[Split, one_of("split", ("train", "eval"))] = "train"
@@ -101,6 +103,8 @@ class Scenario(schema.Table, frozen=True):
         entities = USUAL_START if self.entities is None else self.entities
         for player in 0, 1:
             self._check_side(player, [group for group in entities if player in group.players])
+        if self.hunt:
+            self._check_hunt(entities)
         if self.map.drawing is not None:
             ground = read_drawing(self.map.drawing)
             check_ground(ground, entities)
@@ -121,6 +125,19 @@ class Scenario(schema.Table, frozen=True):
                 f"entities: player {player} has no town_hall, and so has lost already; "
                 'add one, or set victory = "annihilation"'
             )
+
+    def _check_hunt(self, entities: tuple[schema.Entities, ...]) -> None:
+        if sum(group.count * len(group.players) for group in entities) != 2:
+            raise ValueError("entities: a hunt has one entity a side")
+        if self.step_ticks != self.decision_ticks:
+            raise ValueError("step_ticks: in a hunt it must equal decision_ticks")
+        hunter = next(group.kind for group in entities if 0 in group.players)
+        if self.rules().speed[KINDS.index(hunter)] * self.decision_ticks < DIAGONAL:
+            raise ValueError(
+                f"units.{hunter}.speed: a hunter must cross {DIAGONAL} cells in one decision"
+            )
+        if self.stop_short != 0:
+            raise ValueError("stop_short: in a hunt it must be 0, so that moves end on a cell")
 
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Scenario

@@ -55,12 +55,13 @@ def walls(dice: RandomState, size: int) -> Ground | None:
     gap = abs(bases[1] - bases[0])
     if np.hypot(*gap) < 0.65 * size:
         return None
-    for x, y, length, upright in dice.randint([0, 0, 2, 0], [size, size, 6, 2], (size // 4, 4)):
+    for x, y, length, upright in dice.randint([0, 0, 2, 0], [size, size, 5, 2], (size // 6, 4)):
         (land.T if upright else land)[y, x : x + length] = False
     crossing = np.rint(bases[0] + dice.uniform(0.2, 0.6) * (bases[1] - bases[0])).astype(int)
     across, along = crossing if gap[0] > gap[1] else crossing[::-1]
-    before, after = dice.randint(2, size // 3, 2)
+    before, after = dice.randint(size // 3, size // 2, 2)
     (land.T if gap[0] > gap[1] else land)[across, max(along - before, 0) : along + after + 1] = 0
+    land[[0, -1]] = land[:, [0, -1]] = True  # either way round a wall leads on
     (x, y), (enemy_x, enemy_y) = bases.tolist()
     if not land[y, x] or not _part_at(land, x, y)[enemy_y, enemy_x]:
         return None

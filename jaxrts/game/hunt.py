@@ -119,12 +119,14 @@ class Hunt:
         return views.Frame(self.size)
 
     def _score(self, state: State) -> Array:
-        """A potential whose differences are the rewards."""
+        """A potential whose differences are the rewards. Dying gives the approach back."""
         game, weights = self.game, self.rewards
         full = lookup(game.rules.hp, game.maps.kind[state.terrain, :, 0])
         gone = 1 - state.units.hp[:, 0] / full
         hunter, quarry = grid.coordinates(state.units.position[:, 0])
-        distance = jnp.where(state.done, 0, jnp.linalg.norm(hunter - quarry))
+        start, goal = grid.coordinates(grid.centre(game.maps.cell[state.terrain, :, 0]))
+        distance = jnp.where(gone[1] < 1, jnp.linalg.norm(hunter - quarry), 0)
+        distance = jnp.where(gone[0] < 1, distance, jnp.linalg.norm(start - goal))
         return (
             weights.win * (state.result == 0)
             + weights.lost * gone[0]

@@ -196,4 +196,6 @@ def _tidy(data: Any, source: str, depth: int = 0) -> Any:
 def _merge(data: Any, changes: Any) -> Any:
     if not (isinstance(data, dict) and isinstance(changes, dict)):
         return changes
+    if changes.keys() & {"drawing", "generator"}:  # another kind of map keeps nothing of the old
+        data = {key: data[key] for key in data.keys() - {"drawing", "generator", "size"}}
     return data | {key: _merge(data.get(key), value) for key, value in changes.items()}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from jaxrts.arrays import lookup, take
 from jaxrts.game import fog, grid
@@ -23,9 +23,9 @@ PLANES = (
     *(f"{side} {kind}" for side in SIDES[:2] for kind in KINDS),
 )
 
-_GROUND = np.array(
-    [[0, 0, 0], [52, 96, 140], [132, 172, 100]], np.int32
-)  # off the map, water, land
+_SURFACES = (0, 0, 0), (52, 96, 140), (132, 172, 100)  # off the map, water, land
+_LIGHT = 3, 5, 8  # eighths: unexplored, out of sight, in sight
+_GROUND = np.array([np.array(rgb) * light // 8 for rgb in _SURFACES for light in _LIGHT], np.int32)
 _SIDE_COLOURS = np.array([[20, 60, 255], [255, 20, 20], [255, 208, 0]], np.int32)
 _KIND_COLOURS = np.array(
     [
@@ -58,7 +58,7 @@ class Frame(NamedTuple):
         """[size, size] bool: a set of cells."""
         return contains_xy(rows, *self.xy())
 
-    def index(self, cell: Array, present: Array) -> Array:
+    def locate(self, cell: Array, present: Array) -> Array:
         """Where cells fall in the flattened square, or past its end if outside it or absent."""
         (x, y), (left, top) = grid.cell_xy(cell), self.corner()
         x, y = x - left, y - top
@@ -115,7 +115,7 @@ def planes(rules: Rules, obs: Observation, frame: Frame = WHOLE, kinds: bool = T
     """[size, size, PLANES], or the first 6 without `kinds`. A cell shows its best health."""
     count = len(PLANES) if kinds else PLANES.index("own peasant")
     things, cells = _things(rules, obs), frame.size**2
-    index = frame.index(grid.cell_of(things.position), things.present)
+    index = frame.locate(grid.cell_of(things.position), things.present)
     health_plane = np.array([PLANES.index(n) for n in ("own health", "enemy health", "mine")])
     first_kind = PLANES.index("own peasant") + len(KINDS) * things.side
     kind_plane = jnp.where(things.kind == EMPTY, len(PLANES), first_kind + things.kind)
@@ -136,30 +136,23 @@ def pixels(rules: Rules, obs: Observation, frame: Frame = WHOLE, scale: int = 4)
     still until explored. A cell shows a building before a unit, and an enemy before the player's.
     """
     things = _things(rules, obs)
-    index = frame.index(grid.cell_of(things.position), things.present)
-    rank = (((things.kind >= TOWER) * 2 + things.side + 1) * (things.kind != EMPTY)) << 24
+    index = frame.locate(grid.cell_of(things.position), things.present)
+    rank = (1 + ((things.kind >= TOWER) * 2 + things.side + 1) * (things.kind != EMPTY)) << 24
     shade = (96 + 160 * things.health).astype(jnp.int32)
 
-    def paint(colours: Array) -> Array:
-        words = rank | (colours[:, 0] << 16) | (colours[:, 1] << 8) | colours[:, 2]
-        blank = jnp.full(frame.size**2, -1, jnp.int32)
-        return blank.at[index].max(words, mode="drop").reshape(frame.size, frame.size)
-
-    def over(words: Array, below: Array) -> Array:
-        colours = (words[..., None] >> jnp.array([[[16, 8, 0]]])) & 255
-        return jnp.where(words[..., None] >= 0, colours, below).astype(jnp.uint8)
+    def paint(colours: Array, below: Array) -> Array:
+        words = below.reshape(-1).at[index].max(rank | _pack(colours), mode="drop")
+        return words.reshape(below.shape) & 0xFFFFFF
 
     in_sight = frame.of(fog.visible_rows(obs.units, rules.sight))
-    light = 3 + 2 * frame.of(obs.explored) + 3 * in_sight
-    ground = jnp.asarray(_GROUND)[_on_map(obs, frame) * (1 + frame.of(obs.land))]
-    rim = over(
-        paint(_SIDE_COLOURS[things.side] * shade[:, None] >> 8), ground * light[..., None] >> 3
-    )
-    core = over(paint(jnp.asarray(_KIND_COLOURS)[things.kind]), rim)
-    inner = np.zeros((1, scale, 1, scale, 1), bool)
+    surface = _on_map(obs, frame) * (1 + frame.of(obs.land))
+    ground = lookup(_pack(_GROUND), 3 * surface + frame.of(obs.explored) + in_sight)
+    rim = paint(_SIDE_COLOURS[things.side] * shade[:, None] >> 8, ground)
+    core = paint(jnp.asarray(_KIND_COLOURS)[things.kind], rim)
+    inner = np.zeros((1, scale, 1, scale), bool)
     inner[:, 1:-1, :, 1:-1] = True
-    image = jnp.where(inner, core[:, None, :, None], rim[:, None, :, None])
-    return image.reshape(frame.size * scale, frame.size * scale, 3)
+    words = jnp.where(inner, core[:, None, :, None], rim[:, None, :, None])
+    return lax.bitcast_convert_type(words.reshape(frame.size * scale, -1), jnp.uint8)[..., :3]
 
 
 def health(rules: Rules, side: Units | Enemies) -> Array:
@@ -188,6 +181,11 @@ def _things(rules: Rules, obs: Observation) -> _Things:
         position=jnp.concatenate([own.position, enemy.position, grid.centre(obs.mine_cell)]),
         health=jnp.concatenate([health(rules, own), health(rules, enemy), left]),
     )
+
+
+def _pack(colours: Array | np.ndarray) -> Array:
+    """[N, 3] colours as one word each, which is twice as fast to draw with as three bytes."""
+    return jnp.asarray(colours[:, 0] | (colours[:, 1] << 8) | (colours[:, 2] << 16))
 
 
 def _on_map(obs: Observation, frame: Frame) -> Array:

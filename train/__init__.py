@@ -1,0 +1,24 @@
+"""Agents, matches and training."""
+
+from jaxrts.lazy import exports
+
+_HOMES = {
+    "PRESETS": "config",
+    "Agent": "agents",
+    "MatchResult": "scores",
+    "Planner": "players",
+    "Run": "runs",
+    "TrainConfig": "config",
+    "bot": "agents",
+    "generations": "loop",
+    "load_agent": "roster",
+    "load_config": "config",
+    "load_planner": "roster",
+    "match": "arena",
+    "network_agent": "players",
+    "planning_agent": "players",
+    "train": "loop",
+    "with_options": "config",
+}
+__all__ = list(_HOMES)
+__getattr__ = exports(__name__, _HOMES)

@@ -26,6 +26,7 @@ class Agent:
     init: `(params, key) -> memory`, when a game begins.
     think: `(params, memory, observation, key) -> memory`, before every `period`-th `act`, starting
         with the first. Costly work belongs here: under vmap a branch inside `act` is always paid.
+    weight: how many games it simulates side by side when it thinks. Batches shrink to match.
     """
 
     act: Callable[[Any, Any, Any, Array], tuple[Any, Any]] = static()
@@ -33,6 +34,7 @@ class Agent:
     init: Callable[[Any, Array], Any] = static(no_memory)
     think: Callable[[Any, Any, Any, Array], Any] | None = static(None)
     period: int = static(1)
+    weight: int = static(1)
 
 
 class _Bot(NamedTuple):

@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxrts import compiling
-from jaxrts.arrays import select, stack
+from jaxrts import compiling, memory
+from jaxrts.arrays import NONE, select, stack
 from jaxrts.errors import InputError
 from jaxrts.game import Game, State
 from jaxrts.train import workers
@@ -19,7 +19,8 @@ from jaxrts.train.agents import Agent
 from jaxrts.train.scores import MatchResult
 
 MAX_GAMES = 10_000_000
-ROUND = 5  # decisions between refills, unless an agent thinks less often
+ROUND = 10  # decisions between refills, unless an agent's period sets them
+Agents = tuple[Agent, Agent]
 
 
 class Table(NamedTuple):
@@ -31,7 +32,7 @@ class Table(NamedTuple):
     seat: Array  # A's
 
 
-def sit_down(game: Game, agents: tuple[Agent, Agent], seed: Array, index: Array) -> Table:
+def sit_down(game: Game, agents: Agents, seed: Array, index: Array) -> Table:
     """Game `index` of a match. Games 2i and 2i + 1 share a map and draws, with seats swapped."""
     key = jax.random.fold_in(jax.random.key(seed), index // 2)
     map_key, play_key, a_key, b_key = jax.random.split(key, 4)
@@ -40,21 +41,21 @@ def sit_down(game: Game, agents: tuple[Agent, Agent], seed: Array, index: Array)
     return Table(game.init(map_key), memories, play_key, index % 2)
 
 
-def round_length(agents: tuple[Agent, Agent]) -> int:
+def round_length(agents: Agents) -> int:
     """The decisions after which both agents are due to think at once."""
     periods = [agent.period for agent in agents if agent.think]
     return math.lcm(*periods) if periods else ROUND
 
 
-def think(game: Game, agents: tuple[Agent, Agent], table: Table, side: int) -> Table:
+def think(game: Game, agents: Agents, table: Table, side: int) -> Table:
     agent, memories = agents[side], list(table.memories)
     assert agent.think
     obs = game.observe(table.state, table.seat ^ side)
-    memories[side] = agent.think(agent.params, memories[side], obs, _key(table, 2 + side))
+    memories[side] = agent.think(agent.params, memories[side], obs, thinking_key(table, side))
     return table._replace(memories=(memories[0], memories[1]))
 
 
-def decide(game: Game, agents: tuple[Agent, Agent], table: Table) -> Table:
+def decide(game: Game, agents: Agents, table: Table) -> Table:
     """Plays one decision."""
     seen = game.observe_both(table.state)
     moves, memories = [], []
@@ -75,7 +76,9 @@ def decide(game: Game, agents: tuple[Agent, Agent], table: Table) -> Table:
     return table._replace(state=state, memories=(memories[0], memories[1]))
 
 
-def play_round(game: Game, agents: tuple[Agent, Agent], table: Table) -> Table:
+def play(game: Game, agents: Agents, table: Table, first: Array | int, count: int) -> Table:
+    """Plays `count` decisions, numbered from `first`, with the thinking that is due."""
+
     def decision(index: Array, table: Table) -> Table:
         for side, agent in enumerate(agents):
             if agent.think:  # `index` is the same in every game, so this stays a branch under vmap
@@ -83,11 +86,20 @@ def play_round(game: Game, agents: tuple[Agent, Agent], table: Table) -> Table:
                 table = lax.cond(index % agent.period == 0, due, lambda table: table, table)
         return decide(game, agents, table)
 
-    return lax.fori_loop(0, round_length(agents), decision, table)
+    return lax.fori_loop(0, count, lambda index, table: decision(first + index, table), table)
+
+
+def thinking_key(table: Table, side: int) -> Array:
+    return _key(table, 2 + side)
 
 
 def _key(table: Table, use: int) -> Array:
     return jax.random.fold_in(table.key, table.state.tick * 4 + use)
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**31:
+        raise InputError(f"seed must be from 0 to 2**31 - 1, not {seed}")
 
 
 def match(
@@ -102,49 +114,101 @@ def match(
 ) -> MatchResult:
     """Plays games 0 to `games` - 1 of `seed`, on every local device or CPU core.
 
-    Each worker keeps `batch` games going and refills those that end. The result depends on neither
-    the batch nor the workers. `progress` is called with the number of games that just finished.
+    `batch` games are kept going in all, and those that end are replaced. The result depends on
+    neither the batch nor the workers. `progress` is called with the number that just finished.
     """
     if not 1 <= games <= MAX_GAMES:
         raise InputError(f"games must be from 1 to {MAX_GAMES:,}, not {games}")
-    if not 0 <= seed < 2**31:
-        raise InputError(f"seed must be from 0 to 2**31 - 1, not {seed}")
-    devices = workers.devices()[:games]
-    thinks = bool(a.think or b.think)
-    lanes = batch or workers.default_batch(heavy=thinks)
-    lanes = min(lanes, 1 << (math.ceil(games / len(devices)) - 1).bit_length())
     outcome, ticks = np.zeros(games, np.int8), np.zeros(games, np.int32)
     queue = workers.Queue(games)
 
-    def work(device: jax.Device) -> None:
-        setting = jax.device_put((game, (a, b), np.int32(seed)), device)
-        playing = queue.take(lanes)
-        tables, fresh = _open_tables(*setting, playing), np.zeros(lanes, bool)
-        while (playing >= 0).any() and not queue.cancelled:
-            tables, report = _play_on(*setting, tables, playing, fresh)
-            done, score, tick = np.asarray(report)
-            fresh = (done == 1) & (playing >= 0)
-            outcome[playing[fresh]], ticks[playing[fresh]] = score[fresh], tick[fresh]
-            playing = playing.copy()  # JAX may still hold the old one's memory
-            playing[fresh] = queue.take(int(fresh.sum()))
-            if progress and fresh.any():
-                progress(int(fresh.sum()))
+    def work(hall: Hall) -> None:
+        while hall.busy and not queue.cancelled:
+            index, *results = hall.play_round()
+            outcome[index], ticks[index] = results
+            if progress:
+                progress(len(index))
 
-    workers.run(work, devices, queue)
+    workers.run(work, open_halls(game, (a, b), seed, queue, batch), queue)
     return MatchResult(outcome, ticks)
 
 
+class Hall:
+    """One worker's tables. A game that ends gives its table to the next one in the queue."""
+
+    def __init__(
+        self, setting: tuple[Game, Agents, Array], queue: workers.Queue, tables: int
+    ) -> None:
+        self._setting, self._queue = setting, queue
+        self._playing = queue.take(tables)  # the game at each table, or NONE
+        self._tables = _open_tables(*setting, self._playing.copy())
+        self._ticks = np.zeros(tables, np.int32)
+        self.ticks_played = 0  # in games that were still on
+
+    @property
+    def busy(self) -> bool:
+        return bool((self._playing != NONE).any() or self._queue.remaining)
+
+    def play_round(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Returns the games that ended, their outcomes for A and their lengths."""
+        # Setting a table up costs as much as a few decisions, so only so many are in one round.
+        refills = min(len(self._playing), max(16, len(self._playing) // 6))
+        free = np.flatnonzero(self._playing == NONE)[:refills]
+        self._playing[free], self._ticks[free] = self._queue.take(len(free)), 0
+        new = np.full((2, refills), len(self._playing), np.int32)
+        new[:, : len(free)] = free, self._playing[free]
+        self._tables, report = _play_on(*self._setting, self._tables, new)
+        done, outcome, ticks = np.array(report)
+        live = self._playing != NONE
+        self.ticks_played += int(np.sum(ticks[live] - self._ticks[live]))
+        ended = live & (done == 1)
+        index = self._playing[ended]
+        self._playing[ended], self._ticks = NONE, ticks
+        return index, outcome[ended], ticks[ended]
+
+
+def open_halls(
+    game: Game, agents: Agents, seed: int, queue: workers.Queue, batch: int | None = None
+) -> list[Hall]:
+    """A hall for each worker, with `batch` tables between them."""
+    check_seed(seed)
+    if batch is not None and batch < 1:
+        raise InputError(f"batch must be at least 1, not {batch}")
+    devices = workers.devices()[: min(queue.remaining, batch or queue.remaining)]
+    each = math.ceil(batch / len(devices)) if batch else workers.chunk_size(_weight(agents))
+    each = min(each, 1 << (math.ceil(queue.remaining / len(devices)) - 1).bit_length())
+    one = (
+        _open_tables.eval_shape(game, agents, np.int32(seed), np.zeros(1, np.int32))
+        if batch
+        else ()
+    )
+    memory.require("batch", each * len(devices), max(1, memory.size_of(one)))
+    halls = []
+    for device in devices:
+        setting = jax.device_put((game, agents, np.int32(seed)), device)
+        halls.append(Hall(setting, queue, each))
+    return halls
+
+
+def _weight(agents: Agents) -> int:
+    return max(agent.weight for agent in agents)
+
+
 @compiling.jit
-def _open_tables(game: Game, agents: tuple[Agent, Agent], seed: Array, index: Array) -> Table:
+def _open_tables(game: Game, agents: Agents, seed: Array, index: Array) -> Table:
     return jax.vmap(functools.partial(sit_down, game, agents, seed))(index)
 
 
 @functools.partial(compiling.jit, donate_argnames="tables")
 def _play_on(
-    game: Game, agents: tuple[Agent, Agent], seed: Array, tables: Table, index: Array, fresh: Array
+    game: Game, agents: Agents, seed: Array, tables: Table, new: Array
 ) -> tuple[Table, Array]:
-    """Starts games `index` where `fresh`, plays a round, and reports on every table."""
-    tables = select(fresh, jax.vmap(functools.partial(sit_down, game, agents, seed))(index), tables)
-    tables = jax.vmap(functools.partial(play_round, game, agents))(tables)
+    """Starts games `new[1]` at tables `new[0]`, plays a round, and reports on every table."""
+    fresh = jax.vmap(functools.partial(sit_down, game, agents, seed))(new[1])
+    tables = jax.tree.map(lambda old, part: old.at[new[0]].set(part, mode="drop"), tables, fresh)
+    decisions = round_length(agents)
+    tables = workers.map_chunks(
+        lambda t: play(game, agents, t, 0, decisions), tables, _weight(agents)
+    )
     score = jnp.where(tables.seat == 0, 1, -1) * tables.state.outcome[:, 0].astype(jnp.int32)
     return tables, jnp.stack([tables.state.done, score, tables.state.tick])

@@ -1,25 +1,92 @@
 """Agents by name, as the command line and the adapters take them."""
 
+import dataclasses
 import importlib
+import re
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jaxrts.errors import InputError
 from jaxrts.game import KINDS, Game, bots
+from jaxrts.game.planning import MiniRTS
 from jaxrts.game.rules import EMPTY
+from jaxrts.htn import Domain, load_domain
+from jaxrts.options import with_options
+from jaxrts.search import PlannerConfig
 from jaxrts.train.agents import Agent, bot, random_agent
 
+if TYPE_CHECKING:
+    from jaxrts.nets import NetworkGuide
+    from jaxrts.train.players import Planner
 
-def load_agent(name: str, game: Game) -> Agent:
-    """`random`, `bot:LEVEL[:ARMY]` or `py:MODULE:FACTORY`."""
-    prefix, _, rest = name.partition(":")
-    if name.lower() == "random":
-        return random_agent(game)
-    if prefix.lower() == "bot":
-        return _bot(rest.lower(), game)
-    if prefix.lower() == "py":
-        return _imported(rest, game)
-    raise InputError(f"unknown agent {name!r}")
+
+NAMES = "random, bot:LEVEL[:ARMY], htn, RUN, htn:RUN, mcts:RUN or py:MODULE:FACTORY"
+
+
+def load_agent(
+    name: str, game: Game, planner: PlannerConfig | None = None, domain: str | Path | None = None
+) -> Agent:
+    """One of NAMES. RUN is a run folder, or FOLDER@GENERATION.
+
+    `planner` and `domain` apply to the agents that plan. Such an agent may also change options for
+    itself, as in `htn:RUN,choose=random,guesses=2`.
+    """
+    prefix, _, rest = _split_options(name)[0].partition(":")
+    if prefix.lower() not in ("htn", "mcts") and _split_options(name)[1]:
+        raise InputError(f"{name}: only htn and mcts agents take options")
+    match prefix.lower():
+        case "random" if not rest:
+            return random_agent(game)
+        case "bot":
+            return _bot(rest.lower(), game)
+        case "py":
+            return _imported(rest, game)
+    from jaxrts.train import players  # the networks' libraries take a second to import
+
+    if prefix.lower() in ("htn", "mcts"):
+        return players.planning_agent(load_planner(name, game, planner, domain))
+    return players.network_agent(*_networks(name, game))
+
+
+def load_planner(
+    name: str, game: Game, config: PlannerConfig | None = None, domain: str | Path | None = None
+) -> "Planner":
+    """The planner behind `htn`, `htn:RUN` or `mcts:RUN`."""
+    from jaxrts.train.players import AdviceGuide, Planner, vocabulary
+
+    agent, options = _split_options(name)
+    prefix, _, run = agent.partition(":")
+    if prefix.lower() not in ("htn", "mcts") or (prefix.lower() == "mcts" and not run):
+        raise InputError(f"{name!r} does not plan: give htn, htn:RUN or mcts:RUN")
+    config = with_options(config or PlannerConfig(), options, name)
+    config = dataclasses.replace(config, htn=config.htn and prefix.lower() == "htn")
+    env = MiniRTS(game)
+    if not run:
+        tables = load_domain(vocabulary(env), domain)
+        return Planner(env, AdviceGuide(tables), tables, config)
+    env, guide, trained = _networks(run, game)
+    tables = trained if domain is None else load_domain(vocabulary(env), domain)
+    if tables.names.sentences != trained.names.sentences:
+        raise InputError(f"{run} was trained with other sentences than those of {domain}")
+    return Planner(env, guide, tables, config)
+
+
+def _split_options(name: str) -> tuple[str, dict[str, str]]:
+    agent, *options = re.split(r",(?=\w+=)", name)
+    return agent, dict(option.split("=", 1) for option in options)
+
+
+def _networks(name: str, game: Game) -> tuple[MiniRTS, "NetworkGuide", Domain]:
+    from jaxrts.train.runs import Run
+
+    folder, _, generation = name.rpartition("@")
+    if not (folder and generation.isdecimal()) or Path(name).is_dir():
+        folder, generation = name, ""
+    if not Path(folder).is_dir():
+        raise InputError(f"{name!r} is neither a folder nor an agent: give {NAMES}")
+    env, run = MiniRTS(game), Run.open(folder)
+    return env, run.guide(env, int(generation) if generation else None), run.domain(env)
 
 
 def _bot(name: str, game: Game) -> Agent:

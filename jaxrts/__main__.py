@@ -1,0 +1,3 @@
+from jaxrts.cli import main
+
+main()

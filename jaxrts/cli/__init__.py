@@ -1,0 +1,52 @@
+"""The command line. Each command is a module with a `run` function, imported on demand."""
+
+import importlib
+import os
+import sys
+
+from jaxrts.errors import InputError
+
+COMMANDS = {
+    "train": "Learn from scripted demonstrations, then from self-play with search.",
+    "match": "Play two agents against each other, from both seats.",
+    "plan": "Show the candidates of one planning call.",
+    "domain show": "Print the built-in HTN domain.",
+    "domain check": "Compile a domain file and count what is in it.",
+    "bench sim": "Time the simulator, in games between medium bots.",
+    "bench search": "Time the evaluation of courses of action.",
+    "bench train": "Time a generation of self-play.",
+    "bench latency": "Time one planning call for one game.",
+    "bench all": "Run every timing, and sweep the options.",
+    "bench fidelity": "Replay outcomes measured on the original engine.",
+}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    words = sys.argv[1:] if arguments is None else arguments
+    name = next((n for n in COMMANDS if n.split() == words[: len(n.split())]), None)
+    if name is None:
+        _usage(words)
+        return
+    import tyro
+
+    try:
+        module = importlib.import_module(f"jaxrts.cli.{name.replace(' ', '_')}")
+        tyro.cli(module.run, prog=f"jaxrts {name}", args=words[len(name.split()) :])
+    except InputError as error:
+        print(f"jaxrts {name}: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print(f"jaxrts {name}: interrupted", file=sys.stderr, flush=True)
+        os._exit(130)  # a normal exit would wait for the computation in flight
+
+
+def _usage(words: list[str]) -> None:
+    lines = "\n".join(f"  {name:15} {text}" for name, text in COMMANDS.items())
+    usage = (
+        f"usage: jaxrts COMMAND [OPTIONS]\n\n{lines}\n\njaxrts COMMAND --help lists its options."
+    )
+    if not words or {"-h", "--help"} & set(words):
+        print(usage)
+        return
+    print(f"jaxrts: unknown command {' '.join(words[:2])!r}\n\n{usage}", file=sys.stderr)
+    sys.exit(2)

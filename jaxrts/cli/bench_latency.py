@@ -1,0 +1,24 @@
+from jaxrts.cli import benching, common
+from jaxrts.search import PlannerConfig
+
+
+def run(
+    planner: PlannerConfig = PlannerConfig(simulations=32, guesses=1),
+    scenario: str = "standard",
+    repeats: int = 21,
+    out: benching.Out = None,
+    profile: benching.Profile = None,
+    json: common.Json = False,
+) -> None:
+    """Time one planning call for one game.
+
+    Args:
+        scenario: A built-in name or a file.
+        repeats: Calls behind the median.
+    """
+    common.start_jax()
+    import jaxrts
+    from jaxrts.train.experiments.bench import Timer, bench_latency
+
+    row = bench_latency(jaxrts.make(scenario), planner, timer=Timer(repeats, 0, profile))
+    benching.show([row], out, json, median_ms=row["median_ms"])

@@ -1,0 +1,61 @@
+import dataclasses
+import itertools
+from typing import Literal
+
+from jaxrts.cli import benching, common
+
+
+def run(
+    batch: tuple[int, ...] = (1024,),
+    simulations: tuple[int, ...] = (),
+    policy: tuple[Literal["gumbel", "puct"], ...] = (),
+    slots: tuple[int, ...] = (),
+    width: tuple[int, ...] = (),
+    dtype: tuple[Literal["float32", "bfloat16"], ...] = (),
+    scenario: str = "standard",
+    shares: bool = False,
+    repeats: int = 5,
+    out: benching.Out = None,
+    profile: benching.Profile = None,
+    json: common.Json = False,
+) -> None:
+    """Time evaluations of 500 ticks in every combination of the options, then the default planner.
+
+    Args:
+        batch: Games planned side by side, each with 5 tasks.
+        simulations: For each task. By default, 8.
+        policy: mctx's rule. By default, gumbel.
+        slots: Entities a side. By default, the scenario's.
+        width: Of the networks. By default, 64.
+        dtype: Of the networks. By default, float32.
+        scenario: A built-in name or a file.
+        shares: Also time the simulator, networks, decomposition and tree apart.
+        repeats: Timings behind each median.
+    """
+    common.start_jax()
+    import jaxrts
+    from jaxrts.nets import NetworkConfig
+    from jaxrts.search import PlannerConfig
+    from jaxrts.train.experiments.bench import THROUGHPUT, Timer, bench_search
+
+    timer = Timer(repeats, profile=profile)
+    games = [jaxrts.make(scenario, **options) for options in benching.grid(slots=slots)]
+    searches = benching.grid(simulations=simulations, policy=policy)
+    rows = (
+        bench_search(
+            game,
+            size,
+            dataclasses.replace(THROUGHPUT, **search),
+            NetworkConfig(**network),
+            timer,
+            shares=shares,
+        )
+        for game in games
+        for network in benching.grid(width=width, dtype=dtype)
+        for search in searches
+        for size in batch
+    )
+    default = (
+        bench_search(games[0], -(-min(batch) // 16), PlannerConfig(), timer=timer) for _ in [0]
+    )
+    benching.show(itertools.chain(rows, default), out, json)

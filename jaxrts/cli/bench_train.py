@@ -1,0 +1,28 @@
+from typing import Literal
+
+from jaxrts.cli import benching, common
+
+
+def run(
+    batch: tuple[int, ...] = (),
+    preset: Literal["tiny", "quick", "gpu"] = "quick",
+    repeats: int = 3,
+    out: benching.Out = None,
+    profile: benching.Profile = None,
+    json: common.Json = False,
+) -> None:
+    """Time whole generations of self-play, updates included.
+
+    Args:
+        batch: Games side by side. By default, the preset's.
+        preset: The training options.
+        repeats: Generations behind each median.
+    """
+    common.start_jax(device_a_core=True)
+    import jaxrts
+    from jaxrts.train import PRESETS
+    from jaxrts.train.experiments.bench import Timer, bench_train
+
+    game, timer = jaxrts.make(), Timer(repeats, profile=profile)
+    rows = (bench_train(game, size, PRESETS[preset], timer) for size in batch or [None])
+    benching.show(rows, out, json)

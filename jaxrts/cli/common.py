@@ -1,0 +1,77 @@
+"""What the commands share: JAX's settings, output, and progress."""
+
+import contextlib
+import itertools
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import tyro
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.table import Table
+
+Json = Annotated[
+    bool, tyro.conf.FlagCreatePairsOff, tyro.conf.arg(help="Print one JSON object instead.")
+]
+errors = Console(stderr=True, markup=False, highlight=False)
+
+
+def start_jax(*, device_a_core: bool = False) -> None:
+    """Turns the compilation cache on. JAX's own environment variables take precedence.
+
+    Training is one computation, which can use several cores only as several devices.
+    """
+    import jax
+
+    from jaxrts.train.workers import cores
+
+    if jax.config.jax_compilation_cache_dir is None:
+        home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        jax.config.update("jax_compilation_cache_dir", str(Path(home) / "jaxrts"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    forced = "device_count" in os.environ.get("XLA_FLAGS", "") or jax.config.jax_num_cpu_devices > 0
+    if device_a_core and not forced:
+        with contextlib.suppress(RuntimeError):  # too late if JAX is already running
+            jax.config.update("jax_num_cpu_devices", cores())
+
+
+def free_folder(name: str) -> Path:
+    folders = (Path("runs", f"{name}-{number}") for number in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def print_json(data: dict[str, Any]) -> None:
+    print(json.dumps(data))
+
+
+def print_table(title: str, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(str, row))
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = console.width if console.is_terminal else 200
+    console.print(title)
+    console.print(table)
+
+
+def score_cells(summary: dict[str, Any]) -> list[str]:
+    """One match, under SCORE_HEADER."""
+    low, high = summary["interval"]
+    counts = (str(summary[key]) for key in ("wins", "losses", "draws"))
+    return [*counts, f"{summary['score']:.1%}", f"{low:.1%} to {high:.1%}"]
+
+
+SCORE_HEADER = ("wins", "losses", "draws", "score", "95% interval")
+
+
+@contextlib.contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on standard error, and the function that advances it."""
+    columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda count: bar.advance(task, count)

@@ -1,0 +1,109 @@
+"""MiniRTS behind the protocol that search and self-play use (`jaxrts.search.Environment`)."""
+
+import dataclasses
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxrts.arrays import at, select, stack
+from jaxrts.game import bots, commands
+from jaxrts.game.commands import Command
+from jaxrts.game.core import Game
+from jaxrts.game.planning import belief, facts, features, heuristics
+from jaxrts.game.planning.features import Features
+from jaxrts.game.state import Observation, State
+
+
+class World(NamedTuple):
+    """A game, and the bot that stands in for each player when asked to."""
+
+    state: State
+    styles: bots.Style  # [2]
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class MiniRTS:
+    """Subclass it to swap one part, such as the belief (`imagine`) or the rollout's `score`."""
+
+    game: Game
+
+    players = 2
+    fact_names = facts.FACTS
+    action_names = commands.ACTIONS
+
+    @property
+    def decision_ticks(self) -> int:
+        return self.game.decision_ticks
+
+    def init(self, key: Array) -> World:
+        map_key, level_key, style_key = jax.random.split(key, 3)
+        level = jax.random.randint(level_key, (2,), bots.SIMPLE, bots.STRONG + 1)
+        styles = jax.vmap(bots.draw_style)(jax.random.split(style_key), level)
+        return World(self.game.init(map_key), styles)
+
+    def observe(self, world: World, player: Array | int) -> Observation:
+        return self.game.observe(world.state, player)
+
+    def command(self, world: World, player: int, action: Array, parameter: Array) -> World:
+        given = commands.apply_command(self.observe(world, player), Command(action, parameter))
+        standing = jax.tree.map(
+            lambda both, one: both.at[player].set(one), world.state.standing, given
+        )
+        return world._replace(state=world.state._replace(standing=standing))
+
+    def advance(self, world: World, scripted: Array) -> World:
+        state = world.state
+        bot = jax.vmap(functools.partial(bots.command, self.game.rules))
+        standing = select(
+            scripted, bot(world.styles, self.game.observe_both(state)), state.standing
+        )
+        return world._replace(state=self.game.step(state, standing))
+
+    def status(self, world: World) -> tuple[Array, Array, Array]:
+        return world.state.done, world.state.truncated, world.state.outcome
+
+    def imagine(self, obs: Observation, key: Array) -> World:
+        state, style = belief.imagine(self.game.rules, obs, key)
+        return World(state, stack(style, style))
+
+    def simulate(self, world: World, improvise: Array) -> World:
+        rules, seen = self.game.rules, self.game.observe_both(world.state)
+        mine, theirs = at(seen, 0), at(seen, 1)
+        own = select(improvise, heuristics.carry_on(rules, mine), mine.standing)
+        enemy = bots.command(rules, at(world.styles, 1), theirs)
+        return world._replace(state=self.game.step(world.state, stack(own, enemy)))
+
+    def score(self, world: World) -> Array:
+        return heuristics.score(self.game.rules, world.state)
+
+    def legal_actions(self, obs: Observation) -> Array:
+        return commands.legal_actions(obs)
+
+    def legal_parameters(self, obs: Observation, action: Array) -> Array:
+        return commands.legal_parameters(obs, action)
+
+    def suggest_parameters(self, obs: Observation, action: Array) -> Array:
+        return heuristics.suggest_parameters(obs, action)
+
+    def facts(self, obs: Observation) -> Array:
+        return facts.facts(self.game.rules, obs)
+
+    def features(self, obs: Observation) -> Features:
+        return features.features(self.game.rules, obs)
+
+    def true_world(self, state: State, player: Array | int, key: Array) -> World:
+        """The real game with `player` as player 0, for the ablation that plans without fog."""
+        swapped = state._replace(
+            **{
+                name: at(getattr(state, name), jnp.array([0, 1]) ^ player)
+                for name in ("units", "money", "knowledge", "standing", "expected")
+            }
+        )
+        theirs = self.game.observe(swapped, 1)
+        seen = self.game.observe(swapped, 0)._replace(enemy_count=theirs.own_count + theirs.making)
+        style = belief.guess_style(seen, key)
+        return World(swapped, stack(style, style))

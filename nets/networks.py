@@ -1,0 +1,120 @@
+"""The networks, for one game at a time. They share an encoder; logits are float32 and unmasked."""
+
+import dataclasses
+from typing import Literal
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax import Array
+
+from jaxrts.game.planning.features import TYPES, Features
+from jaxrts.nets.encoders import PooledEncoder
+
+
+@dataclasses.dataclass(frozen=True)
+class NetworkConfig:
+    width: int = 64
+    """Of the hidden layers."""
+    depth: int = 2
+    """Layers of the encoder after pooling."""
+    entity_width: int = 16
+    """Of one entity's embedding."""
+    dtype: Literal["float32", "bfloat16"] = "float32"
+    """What the layers compute in. Weights are always float32."""
+
+
+class Coach(nn.Module):
+    """Scores the instruction library, and whether to keep the instruction of a given age."""
+
+    instructions: int
+    ages: int
+    config: NetworkConfig
+
+    def setup(self) -> None:
+        width, dtype = self.config.width, self.config.dtype
+        self.hidden, self.scores = (
+            nn.Dense(width, dtype=dtype),
+            nn.Dense(self.instructions, dtype=dtype),
+        )
+        self.by_age = nn.Embed(self.ages, 1, dtype=dtype)
+        self.by_state = nn.Dense(1, dtype=dtype, kernel_init=nn.initializers.zeros)
+
+    def __call__(self, state: Array) -> Array:
+        return self.scores(nn.relu(self.hidden(state))).astype(jnp.float32)
+
+    def keep(self, state: Array, age: Array) -> Array:
+        # The factor lets the effect of age grow quickly from a small start.
+        return (10 * self.by_age(age) + self.by_state(state))[0].astype(jnp.float32)
+
+
+class Executor(nn.Module):
+    """Turns an instruction into an action, and points at the action's parameter."""
+
+    instructions: int
+    actions: int
+    ages: int
+    config: NetworkConfig
+
+    def setup(self) -> None:
+        width, dtype = self.config.width, self.config.dtype
+        self.instruction = nn.Embed(self.instructions, width, dtype=dtype)
+        self.age = nn.Embed(self.ages, width, dtype=dtype)
+        self.action = nn.Embed(self.actions, width, dtype=dtype)
+        self.mix, self.hidden = nn.Dense(width, dtype=dtype), nn.Dense(width, dtype=dtype)
+        self.scores = nn.Dense(self.actions, dtype=dtype)
+        self.by_type = nn.Dense(TYPES, dtype=dtype)
+        self.query = nn.Dense(4, dtype=dtype)
+
+    def context(self, state: Array, instruction: Array, age: Array) -> Array:
+        return self.mix(state) + 4 * (self.instruction(instruction) + self.age(age))
+
+    def __call__(self, context: Array) -> Array:
+        return self.scores(nn.relu(self.hidden(nn.relu(context)))).astype(jnp.float32)
+
+    def point(self, context: Array, action: Array, features: Features) -> Array:
+        """A query meets each parameter's type and numbers."""
+        hidden = nn.relu(context + 4 * self.action(action))
+        match = 4 * jnp.sum(features.pointers * self.query(hidden)[None], -1)
+        return (self.by_type(hidden)[features.pointer_type] + match).astype(jnp.float32)
+
+
+class Networks(nn.Module):
+    """`period` is the number of decisions that an instruction lasts in the training data."""
+
+    instructions: int
+    actions: int
+    period: int
+    config: NetworkConfig
+
+    def setup(self) -> None:
+        c = self.config
+        self.encoder = PooledEncoder(c.entity_width, c.width, c.depth, c.dtype)
+        self.coach = Coach(self.instructions, self.period + 1, c)
+        self.executor = Executor(self.instructions, self.actions, self.period + 1, c)
+        self.critic = nn.Sequential(
+            [nn.Dense(c.width, dtype=c.dtype), nn.relu, nn.Dense(1, dtype=c.dtype)]
+        )
+
+    def context(self, state: Array, instruction: Array, age: Array) -> Array:
+        return self.executor.context(state, instruction, jnp.minimum(age, self.period))
+
+    def keep(self, state: Array, age: Array) -> Array:
+        return self.coach.keep(state, jnp.minimum(age, self.period))
+
+    def value(self, state: Array) -> Array:
+        """The observer's expected result, from -1 to 1."""
+        return jnp.tanh(self.critic(state)[0].astype(jnp.float32))
+
+    def __call__(
+        self, features: Features, instruction: Array, age: Array, action: Array
+    ) -> dict[str, Array]:
+        """Every head. An instruction of age 0 has just replaced one that had run its period."""
+        state = self.encoder(features)
+        context = self.context(state, instruction, age)
+        return {
+            "instructions": self.coach(state),
+            "keep": self.keep(state, jnp.where(age == 0, self.period, age)),
+            "actions": self.executor(context),
+            "parameters": self.executor.point(context, action, features),
+            "value": self.value(state),
+        }

@@ -1,0 +1,75 @@
+"""The planner's options."""
+
+import dataclasses
+from typing import Literal
+
+import jax
+
+from jaxrts.arrays import static
+from jaxrts.errors import InputError
+
+Policy = Literal["gumbel", "puct"]
+MAX_PARAMETERS, MAX_HORIZON = 64, 1_000_000
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class PlannerConfig:
+    """The float options are traced, so changing them compiles nothing."""
+
+    tasks: int = static(5)
+    """Candidate tasks: the coach's best distinct ones."""
+    parameters: int = static(3)
+    """The executor's likeliest parameters that are tried for each step."""
+    simulations: int = static(8)
+    """Complete courses of action evaluated for each task. 0 takes the coach's first choice."""
+    decompositions: int = static(8)
+    """Simulations of the search over HTN methods, for each task."""
+    guesses: int = static(4)
+    """Guesses at what the fog hides. Every course of action is averaged over the same ones."""
+    period: int = static(500)
+    """Ticks from one plan to the next."""
+    edge: int = static(100)
+    """Ticks from one step of a plan to the next."""
+    horizon: int = static(3000)
+    """Ticks that every evaluation plays."""
+    htn: bool = static(True)
+    """Decompose tasks. Without it, search tries the executor's likeliest actions."""
+    policy: Policy = static("gumbel")
+    """mctx's rule for descending the trees."""
+    leaf: Literal["rollout", "value", "mix"] = static("rollout")
+    """What scores the state at the horizon: the environment, the value head, or their mean."""
+    choose: Literal["best", "random"] = static("best")
+    """How to pick among the candidates. `random` is a control for the evaluation."""
+    prior_weight: float = 0.01
+    """Value that a candidate gains for each unit of the coach's log-probability."""
+    exploration: float = 0.0
+    """Scale of the Gumbel noise on the coach's logits when the candidates are drawn."""
+
+    @property
+    def steps(self) -> int:
+        """The steps of a plan that are carried out before the next plan."""
+        return self.period // self.edge
+
+    @property
+    def width(self) -> int:
+        """The games that one planning call simulates side by side."""
+        return self.tasks * self.guesses if self.simulations else 1
+
+    def check(self, decision_ticks: int) -> None:
+        """Refuses sizes that make no sense, or do not fit the environment's decisions."""
+        for name in "tasks", "parameters", "decompositions", "guesses", "period", "edge", "horizon":
+            if getattr(self, name) < 1:
+                raise InputError(f"planner.{name} must be at least 1, not {getattr(self, name)}")
+        if self.parameters > MAX_PARAMETERS:
+            raise InputError(f"planner.parameters can be at most {MAX_PARAMETERS}")
+        if self.horizon > MAX_HORIZON:
+            raise InputError(f"planner.horizon can be at most {MAX_HORIZON:,} ticks")
+        if self.simulations < 0:
+            raise InputError(f"planner.simulations cannot be negative: {self.simulations}")
+        if self.edge % decision_ticks:
+            raise InputError(f"planner.edge must be a multiple of {decision_ticks} ticks")
+        if self.period % self.edge or self.horizon % self.edge:
+            raise InputError("planner.period and planner.horizon must be multiples of planner.edge")
+        if self.horizon < self.period:
+            raise InputError("planner.horizon cannot be shorter than planner.period")

@@ -1,0 +1,123 @@
+"""Training options, presets and config files."""
+
+import dataclasses
+from pathlib import Path
+from typing import Literal
+
+import jax
+
+from jaxrts import files
+from jaxrts.arrays import static
+from jaxrts.errors import InputError
+from jaxrts.nets import NetworkConfig
+from jaxrts.options import flatten, with_options
+from jaxrts.search import PlannerConfig
+
+Opponents = Literal["self", "bots", "both"]
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class PhaseConfig:
+    """The sizes of one round of play and learning."""
+
+    groups: int = static(32)
+    """Groups of games played side by side. A group is three games with `both`, else one or two."""
+    opponents: Opponents = static("both")
+    """Whom the planner meets: itself, the bots from either seat, or both."""
+    plans: int = static(16)
+    """Planning periods that every game advances. A game that ends is followed by a new one."""
+    history: int = static(4)
+    """Rounds that the replay buffer holds."""
+    updates: int = static(1000)
+    batch: int = static(512)
+    """Decisions in one update, rounded up to give each planning seat an equal, even share."""
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class OptimizerConfig:
+    """Every option is traced."""
+
+    learning_rate: float = 3e-3
+    """Adam's, at the start of a round. It falls linearly to a tenth by the end."""
+    weight_decay: float = 0.01
+    clip: float = 1.0
+    """The gradient's greatest norm."""
+    value_weight: float = 0.5
+    trace_decay: float = 0.9
+    """Lambda of the value targets, from one plan to the next."""
+    temperature: float = 0.05
+    """The coach learns its own choice among the candidates, weighted by exp(value / this)."""
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainConfig:
+    seed: int = 0
+    generations: int = 8
+    """Of self-play, after generation 0, which imitates the scripted demonstrations."""
+    scenario: str = "standard"
+    """A built-in name or a file."""
+    terrains: int | None = None
+    """Generated maps to train on, and again to score on. By default, the scenario's number."""
+    domain: str | None = None
+    """A domain file. By default, the built-in one."""
+    evaluation_games: int = 400
+    """Against each opponent, at the end. 0 skips the scoring."""
+    demonstration_noise: float = 1.0
+    """Scale of the Gumbel noise on the advice that the scripted demonstrators follow."""
+    demonstrations: PhaseConfig = PhaseConfig(128, "bots", 24, 1, 3000)
+    selfplay: PhaseConfig = PhaseConfig()
+    planner: PlannerConfig = PlannerConfig(simulations=2, exploration=1.0)
+    network: NetworkConfig = NetworkConfig()
+    optimizer: OptimizerConfig = OptimizerConfig()
+
+    def check(self) -> None:
+        options = flatten(dataclasses.asdict(self))
+        for name, value in options.items():
+            least, most = _RANGES.get(name.rpartition(".")[2], (1, 2**24))
+            if isinstance(value, int | float) and not least <= value <= most:
+                raise InputError(f"{name} must be from {least} to {most}, not {value}")
+
+
+_RANGES: dict[str, tuple[float, float]] = {
+    "seed": (0, 2**31 - 1),
+    "htn": (False, True),
+    "trace_decay": (0, 1),
+    **dict.fromkeys(("generations", "evaluation_games", "simulations"), (0, 10**7)),
+    **dict.fromkeys(("learning_rate", "clip", "temperature"), (1e-9, 1e6)),
+    **dict.fromkeys(
+        ("demonstration_noise", "exploration", "prior_weight", "weight_decay", "value_weight"),
+        (0, 1e6),
+    ),
+}
+
+PRESETS = {
+    "tiny": TrainConfig(
+        generations=2,
+        terrains=8,
+        evaluation_games=4,
+        demonstrations=PhaseConfig(4, "bots", 8, 1, 100, 64),
+        selfplay=PhaseConfig(4, "self", 4, 2, 10, 64),
+        planner=PlannerConfig(tasks=2, simulations=2, guesses=1, horizon=1000, exploration=1.0),
+        network=NetworkConfig(width=16, entity_width=8),
+    ),
+    "quick": TrainConfig(),
+    "gpu": TrainConfig(
+        generations=50,
+        evaluation_games=2000,
+        demonstrations=PhaseConfig(1024, "bots", 24, 1, 3000, 4096),
+        selfplay=PhaseConfig(512, "both", 16, 4, 1000, 8192),
+        planner=PlannerConfig(exploration=1.0),
+        network=NetworkConfig(width=256, depth=3, entity_width=64, dtype="bfloat16"),
+    ),
+}
+
+
+def load_config(path: str | Path | None = None, preset: str = "quick") -> TrainConfig:
+    """A preset, with the options of a TOML file laid over it."""
+    if preset not in PRESETS:
+        raise InputError(f"unknown preset {preset!r}: choose from {', '.join(PRESETS)}")
+    if path is None:
+        return PRESETS[preset]
+    return with_options(PRESETS[preset], files.parse_toml(files.read_text(path), path), path)

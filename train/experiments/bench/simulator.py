@@ -1,0 +1,81 @@
+"""The speed of the simulator, and of its nearest peer in JAX."""
+
+import contextlib
+import importlib.util
+import sys
+import time
+from typing import Any
+
+import jax
+from jax import Array, lax
+
+from jaxrts import compiling
+from jaxrts.game import Game
+from jaxrts.train import arena, workers
+from jaxrts.train.agents import bot
+from jaxrts.train.experiments.bench.timing import Row, Timer
+
+ORIGINAL_TICKS_PER_S = 114_000  # the C++ engine on one AMD EPYC core, with medium bots under fog
+ROUNDS = 20  # of refilling in one timed call: longer than most games
+SMAX_SCENARIO, SMAX_STEPS = "27m_vs_30m", 10
+
+
+def bench_sim(game: Game, batch: int | None = None, timer: Timer = Timer()) -> Row:
+    """Ticks of unfinished games between medium bots, played and refilled exactly as in a match."""
+    started = time.perf_counter()
+    batch = workers.chunk_size() * len(workers.devices()) if batch is None else batch
+    halls = arena.open_halls(game, (bot(game), bot(game)), 0, workers.Queue(2**30), batch)
+
+    def call() -> float:
+        before = sum(hall.ticks_played for hall in halls)
+        workers.run(lambda hall: [hall.play_round() for _ in range(ROUNDS)], halls)
+        return sum(hall.ticks_played for hall in halls) - before
+
+    row = timer.measure(call, started)
+    return {
+        "bench": "sim",
+        "unit": "ticks",
+        "batch": batch,
+        "slots": game.slots,
+        **row,
+        "step_ticks": game.step_ticks,
+        "steps_per_cpu_s": row["per_cpu_s"] / game.step_ticks,
+        "times_original": row["per_cpu_s"] / ORIGINAL_TICKS_PER_S,
+    }
+
+
+def bench_smax(batch: int = 64, timer: Timer = Timer()) -> Row | None:
+    """Physics steps of JaxMARL's SMAX under random legal actions, or None without JaxMARL."""
+    if importlib.util.find_spec("jaxmarl") is None:
+        return None
+    with contextlib.redirect_stdout(sys.stderr):  # it prints when imported
+        from jaxmarl.environments.smax import SMAX, map_name_to_scenario
+    started = time.perf_counter()
+    env = SMAX(scenario=map_name_to_scenario(SMAX_SCENARIO))
+
+    def step(state: Any, key: Array) -> tuple[Any, None]:
+        step_key, *keys = jax.random.split(key, 1 + len(env.agents))
+        legal = env.get_avail_actions(state)
+        actions = {
+            agent: jax.random.categorical(key, 1e9 * (legal[agent] - 1.0))
+            for agent, key in zip(env.agents, keys, strict=True)
+        }
+        return env.step(step_key, state, actions)[1], None  # observations are left uncomputed
+
+    def steps(state: Any, key: Array) -> Any:
+        return lax.scan(step, state, jax.random.split(key, SMAX_STEPS))[0]
+
+    run, keys = compiling.jit(jax.vmap(steps)), jax.random.split(jax.random.key(0), batch)
+    states = jax.jit(jax.vmap(env.reset))(keys)[1]
+
+    def call() -> float:
+        nonlocal states
+        states = jax.block_until_ready(run(states, keys))
+        return batch * SMAX_STEPS * env.world_steps_per_env_step
+
+    return {
+        "bench": "smax",
+        "unit": "physics steps",
+        "batch": batch,
+        **timer.measure(call, started),
+    }

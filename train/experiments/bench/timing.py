@@ -1,0 +1,60 @@
+"""The stopwatch that every benchmark uses."""
+
+import dataclasses
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import psutil
+
+from jaxrts.errors import InputError
+
+Row = dict[str, Any]
+
+
+@dataclasses.dataclass(frozen=True)
+class Timer:
+    repeats: int = 5
+    seconds: float = 0.5  # the least that one repeat lasts
+    profile: Path | None = None  # a folder for a JAX trace of one more call
+
+    def measure(self, call: Callable[[], float], started: float) -> Row:
+        """Times `call`, which must wait for the device and return the useful work that it did.
+
+        `compile_s` runs from `started` to the end of a first call, less the time of a later one.
+        """
+        if self.repeats < 1:
+            raise InputError(f"repeats must be at least 1, not {self.repeats}")
+        call()
+        first, peak = time.perf_counter() - started, 0
+        by_wall, by_cpu, durations = [], [], []
+        for _ in range(self.repeats):
+            wall, cpu, work, calls = time.perf_counter(), time.process_time(), 0.0, 0
+            while not calls or time.perf_counter() - wall < self.seconds:
+                work, calls = work + call(), calls + 1
+            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+            by_wall.append(work / wall)
+            by_cpu.append(work / cpu)
+            durations.append(wall / calls)
+            peak = max(peak, _memory_in_use())
+        if self.profile:
+            with jax.profiler.trace(self.profile):
+                call()
+        return {
+            "compile_s": max(0.0, first - statistics.median(durations)),
+            "call_s": statistics.median(durations),
+            "per_s": statistics.median(by_wall),
+            "per_s_range": [min(by_wall), max(by_wall)],
+            "per_cpu_s": statistics.median(by_cpu),
+            "per_cpu_s_range": [min(by_cpu), max(by_cpu)],
+            "peak_bytes": peak,
+        }
+
+
+def _memory_in_use() -> int:
+    """An accelerator's peak so far. On a CPU, the resident size of the process."""
+    stats = jax.local_devices()[0].memory_stats()
+    return stats["peak_bytes_in_use"] if stats else psutil.Process().memory_info().rss

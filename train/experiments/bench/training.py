@@ -1,0 +1,35 @@
+"""The speed of self-play."""
+
+import dataclasses
+import time
+
+from jaxrts.game import Game
+from jaxrts.game.planning import MiniRTS
+from jaxrts.htn import load_domain
+from jaxrts.train.config import PRESETS, TrainConfig
+from jaxrts.train.experiments.bench.timing import Row, Timer
+from jaxrts.train.loop import generations
+from jaxrts.train.players import vocabulary
+from jaxrts.train.selfplay import planning_seats
+
+
+def bench_train(
+    game: Game,
+    batch: int | None = None,
+    config: TrainConfig = PRESETS["quick"],
+    timer: Timer = Timer(3, 0),
+) -> Row:
+    """Games finished by whole generations, updates included, with about `batch` side by side.
+
+    The networks have first imitated the demonstrations, since untrained ones stall every game.
+    """
+    env = MiniRTS(game)
+    group = len(planning_seats(config.selfplay.opponents, env.players))
+    groups = config.selfplay.groups if batch is None else -(-batch // group)
+    phase = dataclasses.replace(config.selfplay, groups=groups)
+    config = dataclasses.replace(config, selfplay=phase, generations=10**6)
+    config.check()
+    rounds = generations(config, env, load_domain(vocabulary(env)))
+    next(rounds)
+    row = timer.measure(lambda: next(rounds)[1]["games"], time.perf_counter())
+    return {"bench": "train", "unit": "games", "batch": groups * group, "slots": game.slots, **row}

@@ -97,6 +97,7 @@ def _duties(rules: Rules, state: State, units: Units) -> motion.Duties:
         depot=grid.centre(mine >> 10),
         dig_ticks=rules.dig_ticks + rules.crowd_ticks * ((mine >> 20) - 1),
         hidden=~state.knowledge.enemies.visible[::-1],
+        ruin=jnp.where(units.kind == EMPTY, state.knowledge.enemies.position[::-1], 0),
     )
 
 

@@ -30,12 +30,14 @@ class Duties(NamedTuple):
     depot: Array  # the position of the hall that takes the load
     dig_ticks: Array
     hidden: Array  # bool: out of the enemy's sight
+    ruin: Array  # for a free slot, the position that the enemy remembers it at; otherwise 0
 
 
 class _Traits(NamedTuple):
     stride: Array  # position units in one part of a step
     reach: Array  # of the weapon, in position units
     reload: Array
+    memory: Array  # `Duties.ruin`, and `Duties.hidden` in bit 30
     slot: Array
     enemy_row: Array  # where the enemy's slots begin, once both players' are laid end to end
 
@@ -57,6 +59,7 @@ def run_steps(
         stride=lookup(jnp.minimum(stride, FINE).astype(jnp.int32), units.kind),
         reach=lookup(reach.astype(jnp.int32), units.kind),
         reload=lookup(rules.reload[:HALL], units.kind),
+        memory=duties.ruin | (duties.hidden.astype(jnp.int32) << 30),
         slot=zero + jnp.arange(slots)[None],
         enemy_row=zero + jnp.array([[slots], [0]]),
     )
@@ -90,7 +93,7 @@ def _aim(
     A dead maker keeps its order, which is refunded later.
     """
     kind = jnp.where(units.hp > 0, units.kind, EMPTY)
-    packed = units.position | (kind << POSITION_BITS) | (duties.hidden.astype(jnp.int32) << 30)
+    packed = units.position | (kind << POSITION_BITS) | traits.memory
     attacking = units.order == ATTACK
     enemy = take(packed.reshape(-1), jnp.where(attacking, units.target, 0) + traits.enemy_row)
     enemy_kind = (enemy >> POSITION_BITS) & 15

@@ -126,4 +126,4 @@ def _moves(seeds: np.ndarray, land: np.ndarray) -> np.ndarray:
         undecided &= ~cells
     planes[4:] = [corner(not_up, *quadrant) for quadrant in QUADRANTS]
     bits = np.unpackbits(planes.view(np.uint8), -1, bitorder="little").view(np.uint64)
-    return sum(bits[bit] << np.uint64(bit) for bit in range(8)).view(np.uint8)
+    return np.bitwise_or.reduce([bits[bit] << np.uint64(bit) for bit in range(8)]).view(np.uint8)

@@ -11,7 +11,7 @@ from jaxrts.train.experiments.fidelity import cases
 from jaxrts.train.experiments.fidelity.reference import POLICY, read_reference
 from jaxrts.train.experiments.fidelity.summary import summarise
 
-__all__ = ["measure_fidelity"]
+__all__ = ["measure_fidelity", "read_reference"]
 
 
 def measure_fidelity(
@@ -20,13 +20,13 @@ def measure_fidelity(
     step_ticks: int = 10,
     games: int = 200,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Callable[[int], None] | None = None,
 ) -> dict[str, Any]:
     """Replays every case in a JSON file, and returns plain data.
 
     `damage`, `duels`, `fights`, `incomes`, `times` and `games` hold a row for each case, with the
     file's result under `original`; `summary` holds the figures over them. Each pairing of bots
-    plays `games` games (0 skips them) and then calls `progress(pairings done, pairings in all)`.
+    plays `games` games (0 skips them) and then calls `progress(1)`.
     """
     if step_ticks < 1 or Game.decision_ticks % step_ticks:
         raise InputError(f"step_ticks must divide {Game.decision_ticks}; {step_ticks} does not")
@@ -47,6 +47,6 @@ def measure_fidelity(
         game = Game(standard_rules(), generate_maps(split="eval"), step_ticks=step_ticks)
         rows["games"].append(cases.pairing(game, case, games, seed))
         if progress:
-            progress(len(rows["games"]), len(file.games))
+            progress(1)
     summary = summarise(rows, step_ticks)
     return {"step_ticks": step_ticks, "policy": POLICY, "summary": summary, **rows}

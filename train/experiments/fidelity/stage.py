@@ -3,7 +3,7 @@
 import enum
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -91,18 +91,18 @@ def _script(scene: Scene, slots: int) -> _Script:
     def cell(point: Point) -> int:
         return round(point[1]) * grid.SIZE + round(point[0])
 
-    table = np.zeros((6, 2, slots), np.int32)
+    table: Any = np.zeros((5, 2, slots), np.int32)
     table[0] = EMPTY
     for player, side in enumerate((scene.a, scene.b)):
         for slot, actor in enumerate(side):
-            x, y = (round((value + 0.5) * grid.FINE) for value in actor.at)
+            x, y = np.rint(np.add(actor.at, 0.5) * grid.FINE).astype(np.int32)
             order = actor.order, actor.target, cell(actor.goal)
-            table[:, player, slot] = KINDS.index(actor.kind), x, y, *order
-    kind, x, y, *orders = table
+            table[:, player, slot] = KINDS.index(actor.kind), grid.position_at(x, y), *order
+    kind, position, *orders = table
     mine = (cell(scene.mine), MINE_AMOUNT) if scene.mine else (0, 0)
     settings = scene.until, scene.limit, scene.full_sight, scene.money, scene.seeks, scene.one_shot
     numbers = np.array([*mine, *settings], np.int32)
-    return _Script(kind, grid.position_at(x, y), Orders(*orders), *numbers)
+    return _Script(kind, position, Orders(*orders), *numbers)
 
 
 @compiling.jit

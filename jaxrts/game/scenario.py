@@ -88,8 +88,9 @@ class Scenario(schema.Table, frozen=True):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _readable(cls, data: Any) -> Any:
-        if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
-            raise ValueError(f"format: this release reads format {FORMAT}, not {data['format']!r}")
+        version = data.get("format") if isinstance(data, dict) else None
+        if isinstance(version, int) and version != FORMAT:
+            raise ValueError(f"format: this release reads format {FORMAT}, not {version}")
         return data
 
     @pydantic.model_validator(mode="after")

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -8,10 +9,11 @@ from scipy import ndimage
 
 from jaxrts.arrays import stack
 from jaxrts.errors import InputError
-from jaxrts.game import KINDS, grid, motion, standard_rules
+from jaxrts.game import KINDS, grid, motion, no_orders, standard_rules
 from jaxrts.game import rules as r
 from jaxrts.game.scenario import SCENARIOS, load_scenario, make
 from jaxrts.game.scenarios import generators, schema
+from jaxrts.game.state import ATTACK
 
 FORD = '''format = 1
 sight = "full"
@@ -206,3 +208,29 @@ def test_generated_maps_are_connected_and_the_splits_share_none(generator):
 def test_lake_maps_favour_neither_player(name):
     maps = make(name, terrains=8).maps
     assert same(maps.cell[:, 0], maps.extent[:, None] - maps.cell[:, 1])
+
+
+def test_the_example_file_is_playable():
+    assert make(Path(__file__).parents[2] / "examples/ford.toml").maps.kind.shape == (1, 2, 6)
+
+
+@pytest.mark.slow
+def test_the_simulator_holds_at_the_limits():
+    """Every slot fires the hardest hits, as often as it can, at one hall in the longest step."""
+    game = make(
+        "big_battle",
+        map={"drawing": "\n".join(["0" + "." * 14 + "1"] + ["." * 16] * 15)},
+        slots=schema.MAX_SLOTS,
+        step_ticks=schema.MAX_STEP_TICKS,
+        entities=[
+            {"player": 0, "kind": "archer", "count": schema.MAX_SLOTS},
+            {"player": 1, "kind": "town_hall"},
+        ],
+        units={
+            "archer": {"range": 32, "reload": 10, "damage": {"town_hall": schema.MAX_DAMAGE}},
+            "town_hall": {"hp": 100_000},
+        },
+    )
+    orders = no_orders(game.slots)
+    orders = stack(orders._replace(order=orders.order + ATTACK), orders)
+    assert jax.jit(lambda game: game.step(game.init_on(0), orders).result)(game) == 0

@@ -57,6 +57,16 @@ def lookup(table: Array, index: Array) -> Array:
     return found
 
 
+def stored(values: Array) -> Array:
+    """Integer `values` unchanged, but computed once.
+
+    XLA:CPU repeats a chain of cheap operations inside each of its readers, however long the chain
+    is. It does not repeat a reduction.
+    """
+    second = jnp.arange(2).reshape(2, *[1] * values.ndim) == 1
+    return jnp.sum(jnp.where(second, values[None], 0), 0)
+
+
 def rank(mask: Array) -> Array:
     """How many entries of `mask` are set before each one. Faster than a cumulative sum."""
     before = jnp.zeros(len(mask), jnp.uint32)

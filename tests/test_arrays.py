@@ -25,6 +25,11 @@ def test_lookup_is_zero_outside_the_table():
     assert arrays.lookup(jnp.array([5, 6]), jnp.arange(-1, 3)).tolist() == [0, 5, 6, 0]
 
 
+def test_stored_changes_no_value():
+    values = jnp.array([[-3, 0], [7, 2**31 - 1]])
+    np.testing.assert_array_equal(jax.jit(arrays.stored)(values), values)
+
+
 @pytest.mark.parametrize("size", [1, 32, 33, 128])
 def test_rank_and_is_set_agree_with_numpy(size):
     mask, index = RANDOM.random(size) < 0.7, np.arange(-40, size + 40)

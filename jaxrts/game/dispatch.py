@@ -7,7 +7,7 @@ train.
 import jax.numpy as jnp
 from jax import Array
 
-from jaxrts.arrays import NONE, lookup, pick
+from jaxrts.arrays import NONE, lookup, pick, stored
 from jaxrts.game import economy, grid, places, targets
 from jaxrts.game.rules import BUILDINGS, DRAGON, EMPTY, HALL, MAKER, PEASANT, TOWER, UNITS, Rules
 from jaxrts.game.state import (
@@ -44,7 +44,8 @@ def dispatch(rules: Rules, obs: Observation) -> tuple[Orders, Standing]:
     """The orders for this decision, and the standing commands less those now carried out."""
     obs = obs._replace(standing=_vet_standing(obs))
     units, standing = obs.units, obs.standing
-    group = lookup(standing.stance | (standing.focus << 4) | ((standing.post + 1) << 8), units.kind)
+    groups = standing.stance | (standing.focus << 4) | ((standing.post + 1) << 8)
+    group = stored(lookup(groups, units.kind))
     stance, focus, post = group & 15, (group >> 4) & 15, (group >> 8) - 1
     available = (units.kind < TOWER) & (units.order != BUILD)
     working = available & (units.kind == PEASANT) & (stance == GUARD)
@@ -70,6 +71,8 @@ def dispatch(rules: Rules, obs: Observation) -> tuple[Orders, Standing]:
     waypoint = jnp.where(paused, units.goal, frontier)
     orders = _give(orders, scouting & (waypoint != NONE), MOVE, cell=waypoint)
     orders, started = _spend(rules, obs, orders, available & ~scouting)
+    word = stored(orders.order | (orders.target << 3) | (orders.cell << 11))
+    orders = Orders(word & 7, (word >> 3) & 255, word >> 11)
     return orders, standing._replace(build=jnp.where(started, EMPTY, standing.build))
 
 
@@ -187,7 +190,7 @@ def _spend(
     hall = idle & (units.kind == HALL)
     hires = room & (total[PEASANT] < standing.peasants) & (money >= rules.cost[PEASANT])
     hires &= hall.any()
-    orders = _give(orders, hires & _first(hall), TRAIN, PEASANT)
+    orders = _give(orders, _first(hires & hall), TRAIN, PEASANT)
     money -= hires * rules.cost[PEASANT]
 
     site = places.free_site(obs, standing.site)
@@ -195,12 +198,12 @@ def _spend(
     wanted = room & (standing.build != EMPTY) & (site != NONE) & builders.any()
     price = lookup(rules.cost, standing.build)
     builds = wanted & (money >= price)
-    builder = _first(builders, grid.distance2(grid.cell_of(units.position), site))
-    orders = _give(orders, builds & builder, BUILD, standing.build, site)
+    walk = grid.distance2(grid.cell_of(units.position), site)
+    orders = _give(orders, _first(builds & builders, walk), BUILD, standing.build, site)
     money -= wanted * price
 
     maker = idle & (units.kind == lookup(jnp.array([*MAKER[:TOWER]]), standing.train))
     trains = room & (standing.train != EMPTY) & (money >= lookup(rules.cost, standing.train))
     trains &= lookup(total, standing.train) < standing.quota
-    orders = _give(orders, trains & _first(maker), TRAIN, standing.train)
+    orders = _give(orders, _first(trains & maker), TRAIN, standing.train)
     return orders, builds | (site == NONE)

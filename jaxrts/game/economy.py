@@ -73,7 +73,7 @@ def by_mine(units: Units, values: Array, mines: int) -> Array:
 
 def share_out(amount: Array, claimed: Array) -> Array:
     """[2, M] what each player gets of its claims. A mine that runs out is halved between them."""
-    return jnp.minimum(claimed, jnp.maximum(amount[None] - claimed[::-1], amount[None] // 2))
+    return jnp.minimum(claimed, jnp.maximum(amount[None] - claimed[::-1], amount[None] >> 1))
 
 
 def turn_over(rules: Rules, units: Units, reserved: Array, tick: Array) -> tuple[Units, Array]:

@@ -42,6 +42,13 @@ class _Traits(NamedTuple):
     enemy_row: Array  # where the enemy's slots begin, once both players' are laid end to end
 
 
+class _Carry(NamedTuple):
+    units: Units
+    shown: Array  # `_show(units)`; carried, or XLA would compute it inside the gather, unvectorised
+    incoming: Array  # the damage of the shots in the air
+    delivered: Array
+
+
 def walks_a_step(ticks: int) -> int:
     return -(-ticks // WALK_TICKS)
 
@@ -64,9 +71,9 @@ def run_steps(
         enemy_row=zero + jnp.array([[slots], [0]]),
     )
 
-    def step(_: Array, carry: tuple[Units, Array, Array]) -> tuple[Units, Array, Array]:
-        now, incoming, delivered = carry
-        goal, reach, enemy_kind, order = _aim(rules, now, duties, traits)
+    def step(_: Array, carry: _Carry) -> _Carry:
+        now, shown, incoming, delivered = carry
+        goal, reach, enemy_kind, order = _aim(rules, now, shown, duties, traits)
         there = _within(now.position, goal, reach)
         position = now.position
         for _part in range(walks_a_step(ticks)):
@@ -78,24 +85,29 @@ def run_steps(
         firing = there & (order == ATTACK) & (enemy_kind != EMPTY)
         now = _work(now._replace(position=position, order=order), duties, there, arrived, ticks)
         now = now._replace(hp=now.hp - incoming)
-        return *_fight(rules, now, traits, firing, enemy_kind, ticks), delivered
+        now, incoming = _fight(rules, now, traits, firing, enemy_kind, ticks)
+        return _Carry(now, _show(now, traits), incoming, delivered)
 
-    units, incoming, delivered = lax.fori_loop(0, steps, step, (units, zero, zero))
-    return units._replace(hp=units.hp - incoming), delivered
+    end = lax.fori_loop(0, steps, step, _Carry(units, _show(units, traits), zero, zero))
+    return end.units._replace(hp=end.units.hp - end.incoming), end.delivered
+
+
+def _show(units: Units, traits: _Traits) -> Array:
+    """All that an attacker needs of its target, in one word for one look-up."""
+    kind = jnp.where(units.hp > 0, units.kind, EMPTY)
+    return units.position | (kind << POSITION_BITS) | traits.memory
 
 
 def _aim(
-    rules: Rules, units: Units, duties: Duties, traits: _Traits
+    rules: Rules, units: Units, shown: Array, duties: Duties, traits: _Traits
 ) -> tuple[Array, Array, Array, Array]:
     """Each entity's goal, how near it must come, its target's kind, and its order if still valid.
 
     An attacker does not know that a building has fallen out of sight: it walks up to the ruin.
     A dead maker keeps its order, which is refunded later.
     """
-    kind = jnp.where(units.hp > 0, units.kind, EMPTY)
-    packed = units.position | (kind << POSITION_BITS) | traits.memory
     attacking = units.order == ATTACK
-    enemy = take(packed.reshape(-1), jnp.where(attacking, units.target, 0) + traits.enemy_row)
+    enemy = take(shown.reshape(-1), jnp.where(attacking, units.target, 0) + traits.enemy_row)
     enemy_kind = (enemy >> POSITION_BITS) & 15
     over = (units.hp <= 0) | (attacking & (enemy_kind == EMPTY) & (enemy >> 30 == 0))
     goal = jnp.where(units.order == RETURN, duties.depot, duties.goal)

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxrts.arrays import NONE, pick
+from jaxrts.arrays import FAR, NONE, pick
 from jaxrts.game import grid
 from jaxrts.game.orders import taken_cells
 from jaxrts.game.rules import EMPTY, HALL
@@ -78,10 +78,12 @@ def _ring_keys(quarter_turns: int) -> np.ndarray:
     while left.size:
         sweep += left[0].tolist()
         left = np.rot90(left[1:])
-    return np.array([sweep.index(cell) << 10 | cell for cell in cells.flat], np.int32)
+    keys = np.full(grid.CELLS, FAR, np.int32)
+    keys[sweep] = np.arange(len(sweep)) << 10 | sweep
+    return keys.reshape(grid.SIZE, grid.SIZE)[_LATTICE]
 
 
-_LATTICE = np.arange(2, grid.SIZE, 4, dtype=np.uint32)
+_LATTICE = np.arange(2, grid.SIZE, 4, dtype=np.int32)
 _RING_KEYS = [_ring_keys(turns) for turns in range(4)]
 
 
@@ -93,8 +95,8 @@ def next_on_rings(obs: Observation) -> Array:
     keys = jnp.where(
         low, jnp.where(right, low_right, low_left), jnp.where(right, top_right, top_left)
     )
-    unexplored = ((obs.land & ~obs.explored)[2::4, None] >> _LATTICE[None]) & 1 == 1
-    return pick(keys, unexplored.ravel(), 10)
+    unexplored = grid.to_plane((obs.land & ~obs.explored)[2::4])
+    return pick(jnp.where(unexplored, keys, FAR).min(0), True, 10)
 
 
 def known(cell: Array, otherwise: Array) -> Array:

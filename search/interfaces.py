@@ -37,8 +37,8 @@ class Environment(Protocol):
     def status(self, state: Any) -> tuple[Array, Array, Array]:
         """Whether the game is over, whether by the time limit, and each player's result."""
 
-    def imagine(self, obs: Any, key: Array) -> Any:
-        """A state that could lie behind `obs`, with the observer as player 0."""
+    def imagine(self, obs: Any, key: Array, count: int) -> Any:
+        """A batch of `count` states that could lie behind `obs`, with the observer as player 0."""
 
     def simulate(self, state: Any, improvise: Array) -> Any:
         """Plays one decision of an imagined game, with a model of the opponent.

@@ -89,8 +89,7 @@ def plan(
                 "planner.guesses", config.guesses, config.tasks * WORLD_SIZE * memory.size_of(obs)
             )
             with jax.named_scope("simulator"):
-                keys = jax.random.split(world_key, config.guesses)
-                worlds = jax.vmap(env.imagine, (None, 0))(obs, keys)
+                worlds = env.imagine(obs, world_key, config.guesses)
 
         def play(row: tuple[Array, Array | None], ranks: Array) -> Rollout:
             propose = proposer(env, guide, config, obs, *row)

@@ -1,5 +1,7 @@
 """Guesses at what the fog hides, made from one player's observation and a key."""
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -27,7 +29,7 @@ from jaxrts.game.state import (
     no_commands,
 )
 
-START_MONEY, START_PEASANTS = 500, 3
+START_MONEY, START_PEASANTS, MANY_PEASANTS = 500, 3, 11
 INCOME = 0.031  # of one peasant in a tick, at a typical mine with a few fellows
 FIRST_INCOME, FIRST_SOLDIER = 200, 550  # ticks
 SAVINGS = 150  # the most that the enemy is thought to leave unspent
@@ -36,31 +38,51 @@ MINE_OFFSETS = (2, 4, 7)  # of the enemy's mines from its hall, along each axis
 FOUND_BY = 4000  # the tick by which the enemy has surely found the player's base
 
 
-def guess_style(obs: Observation, key: Array) -> bots.Style:
-    """An opponent that fits what has been seen. Nothing tells it who the real one is."""
-    style_key, army_key, habit_key = jax.random.split(key, 3)
+class Luck(NamedTuple):
+    """The draws behind one guess, each from 0 to 1."""
+
+    army: Array
+    ambition: Array
+    wealth: Array
+    found: Array
+
+
+def spread_luck(key: Array, count: int) -> Luck:
+    """A Latin hypercube: a few guesses then cover the possibilities far better than free draws."""
+    order_key, offset_key = jax.random.split(key)
+    order = jax.random.uniform(order_key, (len(Luck._fields), count))
+    stratum = jnp.sum(order[:, :, None] > order[:, None], -1)
+    return Luck(*(stratum + jax.random.uniform(offset_key, (len(Luck._fields), 1))) / count)
+
+
+def guess_style(obs: Observation, luck: Luck, key: Array) -> bots.Style:
+    """An opponent that fits what has been seen. Nothing tells it who the real one is.
+
+    One that `adapts` is played by the rollout policy, with many peasants; any other by a bot.
+    """
     seen, soldiers = obs.enemy_count, jnp.array(SOLDIERS)
     fits = 4.0 * seen[soldiers] + jnp.minimum(seen[jnp.array(MAKER)[soldiers]], 1)
-    army = soldiers[
-        jax.random.categorical(army_key, 10 * fits - 5.0 * (soldiers > bots.ARMIES[-1]))
-    ]
-    adapts, ambitious = jax.random.uniform(habit_key, (2,)) < 0.4
-    style = bots.draw_style(style_key, bots.MEDIUM, army)
-    scouted = seen[HALL] > 0
-    peasants = jnp.maximum(jnp.where(ambitious & ~scouted, 8, style.peasants), seen[PEASANT])
-    limit = jnp.where(ambitious | (peasants > style.peasants), 12, style.army_limit)
-    return style._replace(adapts=adapts, peasants=peasants, army_limit=limit)
-
-
-def imagine(rules: Rules, obs: Observation, key: Array) -> tuple[State, bots.Style]:
-    """A whole game that agrees with `obs`, with the observer as player 0, and its opponent."""
-    style_key, hall_key, luck_key = jax.random.split(key, 3)
-    style = guess_style(obs, style_key)
-    wealth, found = jax.random.uniform(luck_key, (2,))
-    hall = places.known(places.base(obs.enemies), _draw_cell(_hall_candidates(obs), hall_key))
-    earned = (
-        INCOME * (0.7 + 0.6 * wealth) * style.peasants * jnp.maximum(obs.tick - FIRST_INCOME, 0)
+    odds = jax.nn.softmax(10 * fits - 2.0 * (soldiers > bots.ARMIES[-1]))
+    army = soldiers[jnp.sum(jnp.cumsum(odds)[:-1] < luck.army)]
+    style = bots.draw_style(key, bots.MEDIUM, army)
+    # A bot keeps few peasants, and has a building up before a scout can get there.
+    unlike_a_bot = (seen[PEASANT] > style.peasants + 1) | (seen[HALL] > 1)
+    like_a_bot = (seen[HALL] > 0) & (seen[PEASANT] > 0) & (jnp.sum(seen[TOWER:]) > 1)
+    ambitious = unlike_a_bot | (luck.ambition < jnp.where(like_a_bot, 0.2, 0.6))
+    return style._replace(
+        adapts=ambitious,
+        peasants=jnp.maximum(jnp.where(ambitious, MANY_PEASANTS, style.peasants), seen[PEASANT]),
+        army_limit=jnp.where(ambitious, len(obs.units.kind), style.army_limit),
     )
+
+
+def imagine(rules: Rules, obs: Observation, luck: Luck, key: Array) -> tuple[State, bots.Style]:
+    """A whole game that agrees with `obs`, with the observer as player 0, and its opponent."""
+    style_key, hall_key = jax.random.split(key)
+    style = guess_style(obs, luck, style_key)
+    hall = places.known(places.base(obs.enemies), _draw_cell(_hall_candidates(obs), hall_key))
+    income = INCOME * (0.7 + 0.6 * luck.wealth) * style.peasants
+    earned = income * jnp.maximum(obs.tick - FIRST_INCOME, 0)
     earned = jnp.minimum(earned, HOME_ORE).astype(jnp.int32)
     hidden, money = _hidden_entities(rules, obs, style, earned)
     mine_cell, mine_amount = _mines(obs, hall, earned)
@@ -69,13 +91,15 @@ def imagine(rules: Rules, obs: Observation, key: Array) -> tuple[State, bots.Sty
     ours = Knowledge(obs.enemies, obs.mine_amount, obs.explored, obs.destroyed)
     theirs = fog.blank_knowledge(slots, mines)
     own = Enemies(obs.units.kind, obs.units.position, obs.units.hp, theirs.enemies.visible)
-    remembered = fog.remembered_building(own) & (found * FOUND_BY < obs.tick)
+    found_by = jnp.where(style.adapts, FOUND_BY // 3, FOUND_BY)
+    remembered = fog.remembered_building(own) & (luck.found * found_by < obs.tick)
     theirs = theirs._replace(enemies=select(remembered, own, theirs.enemies), mines=mine_amount)
+    train = jnp.where(_has_chosen(obs, style), style.army, EMPTY)
     state = State(
         units=stack(obs.units, _place(rules, obs.enemies, hidden, hall)),
         money=jnp.stack([obs.money, money]),
         knowledge=stack(ours, theirs),
-        standing=stack(obs.standing, no_commands()),
+        standing=stack(obs.standing, no_commands()._replace(peasants=style.peasants, train=train)),
         expected=jnp.stack([obs.expected, obs.land]),
         mine_cell=mine_cell,
         mine_amount=mine_amount,
@@ -84,6 +108,13 @@ def imagine(rules: Rules, obs: Observation, key: Array) -> tuple[State, bots.Sty
         result=jnp.int32(PLAYING),
     )
     return engine.look_around(rules, state), style
+
+
+def _has_chosen(obs: Observation, style: bots.Style) -> Array:
+    """Whether the enemy has settled on an army. An ambitious one hires and scouts first."""
+    return (
+        ~style.adapts | (obs.tick >= 2 * FIRST_SOLDIER) | (bots.counter(obs.enemy_count) != EMPTY)
+    )
 
 
 def _hall_candidates(obs: Observation) -> Array:
@@ -111,7 +142,8 @@ def _hidden_entities(
     watched = jnp.any((obs.enemies.kind == HALL) & obs.enemies.visible)
     maker = lookup(jnp.array(MAKER), style.army)
     peasants = jnp.minimum(style.peasants, START_PEASANTS + obs.tick // rules.make_ticks[PEASANT])
-    usual = (kinds == PEASANT) * peasants + (kinds == maker) * (obs.tick >= rules.make_ticks[maker])
+    built = _has_chosen(obs, style) & (obs.tick >= rules.make_ticks[maker])
+    usual = (kinds == PEASANT) * peasants + (kinds == maker) * built
     has_hall = (kinds == HALL) & (obs.own_count[HALL] > 0)  # a battle has none on either side
     have = jnp.maximum(seen, jnp.where(has_hall.any() & ~watched, usual, 0) + has_hall)
 
@@ -122,7 +154,7 @@ def _hidden_entities(
     room = jnp.maximum(most - jnp.sum(have[SOLDIERS.start : TOWER]), 0) * (
         has_hall.any() & ~watched
     )
-    recruits = jnp.minimum(budget // price, room)
+    recruits = jnp.minimum(budget // price, room * built)
     left = budget - recruits * price
     money = jnp.where(obs.tick < 2 * FIRST_SOLDIER, left, jnp.minimum(left, SAVINGS))
     hidden = have + (kinds == style.army) * recruits - fog.count_kinds(obs.enemies.kind)

@@ -66,16 +66,21 @@ class MiniRTS:
     def status(self, world: World) -> tuple[Array, Array, Array]:
         return world.state.done, world.state.truncated, world.state.outcome
 
-    def imagine(self, obs: Observation, key: Array) -> World:
-        state, style = belief.imagine(self.game.rules, obs, key)
-        return World(state, stack(style, style))
+    def imagine(self, obs: Observation, key: Array, count: int) -> World:
+        luck_key, other_key = jax.random.split(key)
+        imagine = jax.vmap(functools.partial(belief.imagine, self.game.rules, obs))
+        state, style = imagine(
+            belief.spread_luck(luck_key, count), jax.random.split(other_key, count)
+        )
+        return World(state, jax.vmap(stack)(style, style))
 
     def simulate(self, world: World, improvise: Array) -> World:
-        rules, seen = self.game.rules, self.game.observe_both(world.state)
-        mine, theirs = at(seen, 0), at(seen, 1)
-        own = select(improvise, heuristics.carry_on(rules, mine), mine.standing)
-        enemy = bots.command(rules, at(world.styles, 1), theirs)
-        return world._replace(state=self.game.step(world.state, stack(own, enemy)))
+        rules, state, style = self.game.rules, world.state, at(world.styles, 1)
+        seen = self.game.observe_both(state)
+        carried_on = jax.vmap(functools.partial(heuristics.carry_on, rules))(seen)
+        otherwise = stack(at(state.standing, 0), bots.command(rules, style, at(seen, 1)))
+        standing = select(jnp.stack([improvise, style.adapts]), carried_on, otherwise)
+        return world._replace(state=self.game.step(state, standing))
 
     def score(self, world: World) -> Array:
         return heuristics.score(self.game.rules, world.state)
@@ -105,5 +110,5 @@ class MiniRTS:
         )
         theirs = self.game.observe(swapped, 1)
         seen = self.game.observe(swapped, 0)._replace(enemy_count=theirs.own_count + theirs.making)
-        style = belief.guess_style(seen, key)
+        style = belief.guess_style(seen, at(belief.spread_luck(key, 1), 0), key)
         return World(swapped, stack(style, style))

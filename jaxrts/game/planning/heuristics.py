@@ -2,12 +2,13 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from jaxrts.arrays import NONE, lookup
-from jaxrts.game import bots, commands, economy, fog, grid, places
+from jaxrts.arrays import NONE, lookup, pick
+from jaxrts.game import commands, economy, fog, grid, places
 from jaxrts.game.planning.facts import advantage
-from jaxrts.game.rules import DRAGON, EMPTY, HALL, MAKER, PEASANT, SPEARMAN, TOWER, UNITS, Rules
+from jaxrts.game.rules import EMPTY, HALL, MAKER, PEASANT, SOLDIERS, SPEARMAN, TOWER, UNITS, Rules
 from jaxrts.game.state import (
     ASSAULT,
     FIND_ENEMY,
@@ -22,6 +23,8 @@ from jaxrts.game.state import (
 
 PEASANTS, ATTACK_SIZE = 5, 6
 PATIENCE = 1500  # ticks after which the rollout policy picks an army without having seen the enemy
+LOYALTY = 0.003  # how much better another army must trade before the rollout policy switches to it
+MERIT_SCALE = 100_000
 WORTH = (1.5, *[1.0] * 6, 0.7, 0.5, *[0.4] * 4)  # of each kind, as a share of its price
 MATERIAL_SCALE = 1000
 
@@ -29,18 +32,13 @@ MATERIAL_SCALE = 1000
 def carry_on(rules: Rules, obs: Observation) -> Standing:
     """The rollout policy. It keeps a plan's army, economy and attack going while they are sound."""
     standing, own = obs.standing, obs.own_count
-    answer, kinds = bots.counter(obs.enemy_count), jnp.arange(TOWER)
-    edge = (rules.damage - rules.damage.T)[:TOWER, SPEARMAN:TOWER]
-    beaten = jnp.sum(edge * obs.enemy_count[None, SPEARMAN:TOWER], 1) < 0
-    keep = jnp.any((kinds == standing.train) & ~beaten) | (answer == EMPTY)
-    army = jnp.where(keep, standing.train, answer)
-    army = jnp.where((army == EMPTY) & (obs.tick >= PATIENCE), DRAGON, army)
+    army = _best_army(rules, obs)
     maker = lookup(jnp.array(MAKER[:TOWER]), army)
     builds = (standing.build == EMPTY) & (army != EMPTY) & (lookup(own + obs.making, maker) == 0)
 
     soldiers, mines = jnp.sum(own[SPEARMAN:TOWER]), jnp.sum(obs.mine_amount > 0)
     errand = jnp.where(mines == 0, FIND_MINES, NO_ERRAND)
-    errand = jnp.where(obs.enemy_count[HALL] == 0, FIND_ENEMY, errand)
+    errand = jnp.where((obs.enemy_count[HALL] == 0) | (army == EMPTY), FIND_ENEMY, errand)
     waiting = (standing.stance == GUARD) | (standing.stance == RETREAT)
     stance = jnp.where(waiting, jnp.where(soldiers >= ATTACK_SIZE, ASSAULT, GUARD), standing.stance)
     stance = jnp.where((soldiers == 0) | (jnp.arange(len(UNITS)) == PEASANT), GUARD, stance)
@@ -54,6 +52,21 @@ def carry_on(rules: Rules, obs: Observation) -> Standing:
         stance=stance,
         post=jnp.where(standing.stance == RETREAT, NONE, standing.post),
     )
+
+
+def _best_army(rules: Rules, obs: Observation) -> Array:
+    """The soldier kind that trades best against what has been seen, or EMPTY to wait and see."""
+    soldiers, kinds = slice(SPEARMAN, TOWER), np.array(SOLDIERS)
+    cost = jnp.maximum(rules.cost[soldiers], 1)
+    # The money's worth of the column that a unit of money's worth of the row destroys in a tick.
+    trade = rules.damage[soldiers, soldiers] / (rules.reload[soldiers] * cost)[:, None]
+    trade *= (cost / rules.hp[soldiers])[None]
+    makers = jnp.stack([obs.enemy_count[MAKER[kind]] for kind in SOLDIERS])
+    signs = obs.enemy_count[soldiers] + jnp.minimum(makers, 1) / 2
+    likely = (signs + 0.01) / jnp.sum(signs + 0.01)
+    merit = jnp.sum((trade - trade.T) * likely[None], 1) + LOYALTY * (kinds == obs.standing.train)
+    best = pick(((MERIT_SCALE * (1 - merit)).astype(jnp.int32) << 4) | kinds, merit > -1, 4)
+    return jnp.where(signs.any() | (obs.tick >= PATIENCE), best, obs.standing.train)
 
 
 def score(rules: Rules, state: State) -> Array:

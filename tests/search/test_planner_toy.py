@@ -1,0 +1,79 @@
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from toys import LOCK_DOMAIN, Lock
+
+from jaxrts.errors import InputError
+from jaxrts.htn import parse_domain
+from jaxrts.search import PlannerConfig
+from jaxrts.train.players import AdviceGuide, Planner, vocabulary
+
+KEY = jax.random.key(0)
+CONFIG = PlannerConfig(tasks=3, simulations=27, guesses=2, period=3, edge=1, horizon=9)
+PAYOFF = jnp.array([[0.1, 0.0, 0.3, 50], [0.0, 0.2, -0.1, 50], [-0.3, -0.2, 0.1, 50]])
+plan = jax.jit(Planner.plan)
+
+
+def planner(payoff=PAYOFF, **options):
+    env = Lock(payoff)
+    domain = parse_domain(LOCK_DOMAIN, vocabulary(env))
+    return Planner(env, AdviceGuide(domain), domain, dataclasses.replace(CONFIG, **options))
+
+
+def opening(planner):
+    return plan(planner, planner.env.init(KEY), KEY)
+
+
+def test_the_best_legal_path_is_chosen_and_its_reward_counts_once():
+    result = opening(planner())
+    assert result.task[result.chosen] == 0
+    assert result.best.actions.tolist() == [1, 1, 1]
+    assert result.best.parameters.tolist() == [2, 1, 2]
+    assert result.q.tolist() == pytest.approx([0.3 + 0.2 + 0.1, 0.3, 0])
+
+
+def test_visits_and_work_leave_out_padding_and_finished_games():
+    result = opening(planner())
+    assert result.valid.tolist() == [True, True, False]
+    assert result.visits.tolist() == [27, 3, 0]
+    assert result.ticks.tolist() == [27 * 2 * 3, 27 * 2 * 9, 0]
+
+
+def test_tasks_are_ranked_by_their_best_path_and_not_by_the_mean():
+    payoff = jnp.array([[0.1, 0.1, 0.1, 0], [-9, -9, 0.1, 0], [-9, -9, 0.1, 0]])
+    result = opening(planner(payoff))
+    assert result.task[result.chosen] == 0
+
+
+def test_without_simulations_the_likeliest_legal_parameters_are_taken():
+    result = opening(planner(simulations=0))
+    assert result.best.parameters.tolist() == [0, 0, 0]
+    assert result.ticks.sum() == 0
+
+
+def test_the_random_control_picks_evenly_among_the_valid_candidates():
+    control = planner(choose="random")
+    plans = jax.vmap(plan, (None, None, 0))(
+        control, control.env.init(KEY), jax.random.split(KEY, 200)
+    )
+    counts = np.bincount(plans.chosen, minlength=3)
+    assert counts[2] == 0 and counts[:2].min() > 70
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"period": 2}, "leaves room for 2"),
+        ({"horizon": 2}, "cannot be shorter"),
+        ({"tasks": 0}, "at least 1"),
+        ({"tasks": 4}, "the domain names 3"),
+        ({"guesses": 2**40}, "would fit"),
+        ({"leaf": "value"}, "without networks"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        opening(planner(**options))

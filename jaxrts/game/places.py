@@ -96,7 +96,8 @@ def next_on_rings(obs: Observation) -> Array:
         low, jnp.where(right, low_right, low_left), jnp.where(right, top_right, top_left)
     )
     unexplored = grid.to_plane((obs.land & ~obs.explored)[2::4])
-    return pick(jnp.where(unexplored, keys, FAR).min(0), True, 10)
+    by_column = jnp.where(unexplored, keys, FAR).min(0)
+    return pick(by_column, by_column != FAR, 10)
 
 
 def known(cell: Array, otherwise: Array) -> Array:

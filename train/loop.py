@@ -10,7 +10,7 @@ from typing import Any
 
 import jax
 
-from jaxrts import files
+from jaxrts import files, memory
 from jaxrts.errors import InputError
 from jaxrts.game import bots
 from jaxrts.game.planning import MiniRTS
@@ -26,6 +26,9 @@ from jaxrts.train.config import TrainConfig
 from jaxrts.train.generation import Recipe
 from jaxrts.train.players import AdviceGuide, Planner, network_agent, vocabulary
 from jaxrts.train.runs import Run, networks_for, params_digest
+
+SAMPLE_SIZE = 10  # one decision with its features and activations, in observations
+WEIGHT_BYTES = 16  # with its gradient and Adam's two moments
 
 
 def recipes(config: TrainConfig, env: Environment, domain: Domain) -> tuple[Recipe, Recipe]:
@@ -48,6 +51,23 @@ def recipes(config: TrainConfig, env: Environment, domain: Domain) -> tuple[Reci
             config.optimizer,
         ),
         Recipe(Planner(env, None, domain, config.planner), config.selfplay, config.optimizer),  # type: ignore[arg-type]
+    )
+
+
+def check_fit(config: TrainConfig, env: Environment, domain: Domain) -> None:
+    """Refuses options that do not fit the environment, the domain or the memory."""
+    check_planner(env, domain, config.planner)
+    obs = jax.eval_shape(lambda env: env.observe(env.init(jax.random.key(0)), 0), env)
+    for name, recipe in zip(
+        ("demonstrations", "selfplay"), recipes(config, env, domain), strict=True
+    ):
+        phase = recipe.phase
+        decisions = int(recipe.seats.sum()) * phase.history * phase.plans * recipe.planner.period
+        memory.require(f"{name}.groups", phase.groups, decisions * memory.size_of(obs))
+        memory.require(f"{name}.batch", phase.batch, SAMPLE_SIZE * memory.size_of(obs))
+    network = config.network
+    memory.require(
+        "network.width", network.width, WEIGHT_BYTES * network.width * (network.depth + 4)
     )
 
 
@@ -93,7 +113,7 @@ def train(
     text = builtin_text() if config.domain is None else files.read_text(config.domain)
     env = MiniRTS(scenario.build())
     domain = parse_domain(text, vocabulary(env), config.domain or "the built-in domain")
-    check_planner(env, domain, config.planner)
+    check_fit(config, env, domain)
     run = Run(Path(out).resolve(), config, scenario, text)
     run.create()
     games = 0

@@ -54,8 +54,9 @@ class Planner(NamedTuple):
     domain: Domain
     config: PlannerConfig
 
-    def plan(self, obs: Any, key: Array) -> Plan:
-        return plan(self.env, self.guide, self.domain, self.config, obs, key)
+    def plan(self, obs: Any, key: Array, worlds: Any = None) -> Plan:
+        """See `jaxrts.search.plan`."""
+        return plan(self.env, self.guide, self.domain, self.config, obs, key, worlds)
 
     @property
     def period(self) -> int:

@@ -8,7 +8,7 @@ from jaxrts.game.planning import MiniRTS
 from jaxrts.htn import load_domain
 from jaxrts.train.config import PRESETS, TrainConfig
 from jaxrts.train.experiments.bench.timing import Row, Timer
-from jaxrts.train.loop import generations
+from jaxrts.train.loop import check_fit, generations
 from jaxrts.train.players import vocabulary
 from jaxrts.train.selfplay import planning_seats
 
@@ -29,7 +29,9 @@ def bench_train(
     phase = dataclasses.replace(config.selfplay, groups=groups)
     config = dataclasses.replace(config, selfplay=phase, generations=10**6)
     config.check()
-    rounds = generations(config, env, load_domain(vocabulary(env)))
+    domain = load_domain(vocabulary(env))
+    check_fit(config, env, domain)
+    rounds = generations(config, env, domain)
     next(rounds)
     row = timer.measure(lambda: next(rounds)[1]["games"], time.perf_counter())
     return {"bench": "train", "unit": "games", "batch": groups * group, "slots": game.slots, **row}

@@ -1,0 +1,144 @@
+import dataclasses
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxrts.arrays import at
+from jaxrts.game import ACTIONS, Command
+from jaxrts.game.planning import MiniRTS
+from jaxrts.htn import load_domain
+from jaxrts.nets import init_guide
+from jaxrts.train import PRESETS, generation, losses, replay, selfplay
+from jaxrts.train.loop import recipes
+from jaxrts.train.players import vocabulary
+from jaxrts.train.runs import networks_for
+
+TINY = PRESETS["tiny"]
+CONFIG = dataclasses.replace(TINY, selfplay=dataclasses.replace(TINY.selfplay, opponents="both"))
+MESH = generation.make_mesh(1)
+
+
+@pytest.fixture(scope="module")
+def setting(game):
+    """The self-play recipe and untrained networks. Games are cut short, so that some end."""
+    rules = game.rules._replace(time_limit=jnp.int32(1250))
+    env = MiniRTS(dataclasses.replace(game, rules=rules))
+    domain = load_domain(vocabulary(env))
+    guide = init_guide(networks_for(CONFIG, env, domain), env, jax.random.key(0))
+    return generation.replicate(MESH, (recipes(CONFIG, env, domain)[1], guide))
+
+
+def begin(recipe, guide, seed):
+    return generation.begin(MESH, recipe, guide, generation.replicate(MESH, jax.random.key(seed)))
+
+
+def one_round(recipe, guide, seed=0):
+    return generation.generation(MESH, recipe, *begin(recipe, guide, seed))
+
+
+def test_a_generation_traces_once_and_never_meets_the_host(setting, monkeypatch):
+    recipe, guide = setting
+    traces, original = [], generation._round
+    monkeypatch.setattr(generation, "_round", lambda *args: traces.append(1) or original(*args))
+    generation.generation.clear_cache()
+    changed = recipe._replace(
+        optimizer=dataclasses.replace(recipe.optimizer, learning_rate=0.1),
+        planner=recipe.planner._replace(
+            config=dataclasses.replace(CONFIG.planner, prior_weight=0.5)
+        ),
+    )
+    ends = []
+    for seed, used in enumerate([recipe, generation.replicate(MESH, changed)]):
+        learner, groups = begin(used, guide, seed)
+        with jax.transfer_guard("disallow"):
+            for _ in range(3):
+                learner, groups, _ = generation.generation(MESH, used, learner, groups)
+        ends.append(jax.tree.leaves(learner.guide.params)[0])
+    assert len(traces) == 1
+    assert learner.rounds == 3 and (ends[0] != ends[1]).any()
+
+
+def test_the_same_seed_gives_the_same_bits(setting):
+    first, again, other = (one_round(*setting, seed)[0].guide.params for seed in (0, 0, 1))
+    chex.assert_trees_all_equal(first, again)
+    with pytest.raises(AssertionError):
+        chex.assert_trees_all_equal(first, other)
+
+
+def test_the_record_and_the_counters_of_games_that_hit_the_time_limit(setting):
+    """Each of 12 games lasts 25 decisions and waits out its third period; a new one then begins."""
+    _, groups, metrics = jax.device_get(one_round(*setting))
+    stored = at(groups.replay, (slice(None), slice(4)))
+    assert metrics["games"] == 12 and metrics["games_against_bots"] == 8
+    assert metrics["decisions"] == 16 * (25 + 10) == stored.periods.live.sum()
+    assert (stored.periods.obs.tick[..., 0].T == [[0], [500], [1000], [0]]).all()
+    assert (stored.periods.done.T == [[False], [False], [True], [False]]).all()
+    assert (stored.value[:, 2] == 0).all() and (stored.value[:, 3] != 0).all()
+    np.testing.assert_allclose(stored.periods.tasks.sum(-1), 1, rtol=1e-5)
+    assert (stored.periods.action[..., 1::2] == 0).all() and stored.periods.action[..., 0].any()
+    assert not groups.replay.periods.live[:, 4:].any()
+
+
+def test_both_seats_are_trained():
+    assert selfplay.planning_seats("both", 2).tolist() == [[1, 1], [1, 0], [0, 1]]
+
+
+def test_draws_come_from_the_filled_part_and_cover_every_age(setting):
+    ring = at(one_round(*setting)[1].replay, 0)
+    samples = replay.draw(ring, jnp.int32(2), 200, jax.random.key(0))
+    assert set(samples.age[:, ::2].ravel().tolist()) == {0}
+    assert set(samples.age[:, 1::2].ravel().tolist()) == set(range(1, 10))
+    assert set((samples.obs.tick - 50 * samples.age).ravel().tolist()) == {0, 500}
+
+
+def test_illegal_choices_get_no_probability_and_no_gradient(setting):
+    recipe, guide = setting
+    env, ring = recipe.planner.env, at(one_round(*setting)[1].replay, 0)
+    sample = at(replay.draw(ring, jnp.int32(1), 1, jax.random.key(0)), (0, 0))
+
+    @jax.jit
+    def measure(params, action):
+        def loss(params):
+            changed = sample._replace(action=action, parameter=jnp.int32(0))
+            parts = losses.measure(
+                dataclasses.replace(guide, params=params), env, recipe.planner.domain, changed
+            )
+            return parts["action_loss"][0] + parts["parameter_loss"][0], parts
+
+        return jax.grad(loss, has_aux=True)(params)
+
+    gradients, parts = measure(guide.params, ACTIONS.index("scout"))  # it has one legal parameter
+    chex.assert_tree_all_finite(gradients)
+    bias = gradients["params"]["executor"]["scores"]["bias"]
+    assert ((bias != 0) == env.legal_actions(sample.obs)).all()
+    assert parts["parameter_loss"] == (0, False) and parts["action_accuracy"][1]
+    as_continue, illegal = (
+        measure(guide.params, a)[1] for a in (0, ACTIONS.index("train(dragon)"))
+    )
+    assert illegal["action_loss"] == as_continue["action_loss"]
+    assert not illegal["action_accuracy"][1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+def test_the_step_the_planner_and_a_generation_lower_for_accelerators(
+    setting, platform, monkeypatch
+):
+    monkeypatch.setattr(jax, "default_backend", lambda: platform)  # so that chunks are theirs
+    recipe, guide = setting
+    game, key = recipe.planner.env.game, jax.random.key(0)
+    state = jax.eval_shape(game.init, key)
+    obs = jax.eval_shape(lambda state: game.observe(state, 0), state)
+    step = generation.generation.__wrapped__
+    calls = {
+        lambda game, *rest: game.step(*rest): (game, state, Command(*np.zeros((2, 2), np.int32))),
+        lambda planner, *rest: planner.plan(*rest): (recipe.player(guide), obs, key),
+        lambda *rest: step(MESH, *rest): (recipe, *begin(recipe, guide, 0)),
+    }
+    for function, arguments in calls.items():
+        text = jax.export.export(jax.jit(function), platforms=[platform])(*arguments).mlir_module()
+        assert "stablehlo.while" in text
+        assert "callback" not in text and "f64" not in text

@@ -1,6 +1,11 @@
-"""Array idioms that compile to fast code, shared by the game, the HTN and the search."""
+"""Array idioms that compile to fast code, shared by the game, the HTN and the search.
+
+The jits here and in the game are for tracing: JAX traces and batches a jitted function once for
+each shape, however often it is called and however many loops and vmaps enclose it.
+"""
 
 import dataclasses
+import functools
 from typing import Any, TypeVar
 
 import jax
@@ -39,6 +44,7 @@ def static(default: Any = dataclasses.MISSING) -> Any:
     return dataclasses.field(default=default, metadata={"static": True})
 
 
+@functools.partial(jax.jit, static_argnames="bits")
 def pick(key: Array, allowed: Array, bits: int) -> Array:
     """The low `bits` of the smallest allowed key on the last axis, or NONE.
 
@@ -48,6 +54,7 @@ def pick(key: Array, allowed: Array, bits: int) -> Array:
     return jnp.where(best == FAR, NONE, best & ((1 << bits) - 1))
 
 
+@jax.jit
 def lookup(table: Array, index: Array) -> Array:
     """`table[index]` for a short table, and 0 outside it. Selects vectorise; a gather does not."""
     found = jnp.zeros(jnp.shape(index), table.dtype)
@@ -67,6 +74,7 @@ def stored(values: Array) -> Array:
     return jnp.sum(jnp.where(second, values[None], 0), 0)
 
 
+@jax.jit
 def rank(mask: Array) -> Array:
     """How many entries of `mask` are set before each one. Faster than a cumulative sum."""
     before = jnp.zeros(len(mask), jnp.uint32)
@@ -76,6 +84,7 @@ def rank(mask: Array) -> Array:
     return before.astype(jnp.int32)
 
 
+@jax.jit
 def is_set(mask: Array, index: Array) -> Array:
     """`mask[index]`, and False outside it, by testing a bit."""
     bits = lookup(jnp.stack(_words(mask)), index >> 5)
@@ -85,6 +94,24 @@ def is_set(mask: Array, index: Array) -> Array:
 def _words(mask: Array) -> list[Array]:
     parts = [mask[start : start + 32].astype(jnp.uint32) for start in range(0, len(mask), 32)]
     return [jnp.sum(part << jnp.arange(len(part), dtype=jnp.uint32)) for part in parts]
+
+
+@custom_vmap
+def together(tree: T) -> T:
+    """`tree` unchanged, but with every array batched by any vmap that batches one of them.
+
+    JAX batches a loop again each time that it finds more of the carry batched, and nested loops
+    multiply that. Passing the first carry through here cuts the time to trace them.
+    """
+    return tree
+
+
+@together.def_vmap
+def _together_batch(size: int, batched: list[Any], tree: T) -> tuple[T, Any]:
+    def spread(leaf: Array, has_axis: bool) -> Array:
+        return leaf if has_axis else jnp.broadcast_to(leaf, (size, *jnp.shape(leaf)))
+
+    return together(jax.tree.map(spread, tree, batched[0])), jax.tree.map(lambda _: True, tree)
 
 
 # vmap gives a gather or a scatter one more index column for each batch axis, which costs more than

@@ -5,7 +5,14 @@ from typing import Any
 
 import jax
 
+# Accelerators ignore both. Splitting each small operation over the cores costs a fifth of the
+# speed; the library gives each core its own games instead.
+OPTIONS = {
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
+
 
 def jit(function: Callable[..., Any], **options: Any) -> Any:
-    """`jax.jit`, with wide vectors on CPUs that have them. It cannot be called inside a jit."""
-    return jax.jit(function, compiler_options={"xla_cpu_prefer_vector_width": 512}, **options)
+    """`jax.jit`, tuned for one CPU core at a time. It cannot be called inside another jit."""
+    return jax.jit(function, compiler_options=OPTIONS, **options)

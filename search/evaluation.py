@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxrts.arrays import at
+from jaxrts.arrays import at, together
 from jaxrts.search.config import PlannerConfig
 from jaxrts.search.interfaces import Environment, Guide
 from jaxrts.search.paths import ILLEGAL, Rollout
@@ -118,6 +118,7 @@ def play_course(
     zeros = jnp.zeros((steps, config.parameters), jnp.int32)
     blank = Options(zeros, zeros, zeros.astype(jnp.float32))
     start = worlds, blank, jnp.zeros(len(jax.tree.leaves(worlds)[0]), jnp.int32)
+    start, ranks = together((start, ranks))
     worlds, met, played = lax.fori_loop(0, config.horizon // config.edge, edge, start)
     values = jax.vmap(lambda world: _leaf_value(env, guide, config, world))(worlds)
     actions, parameters, _ = at(met, (jnp.arange(steps), ranks))

@@ -18,7 +18,7 @@ import numpy as np
 from jax import Array
 
 from jaxrts import memory
-from jaxrts.arrays import FAR, at
+from jaxrts.arrays import FAR, at, together
 from jaxrts.search.config import Policy
 
 EDGE_BYTES = 24  # in mctx's tree
@@ -88,7 +88,7 @@ def grow_tree(
         ranks = jnp.where(
             jnp.arange(depth)[None] == changed, jnp.asarray(option)[action, None], parent.ranks
         )
-        rollout = play_rows(rows, ranks)
+        rollout = play_rows(*together((rows, ranks)))
         logits = rollout.logits[:, position, option]
         replay = (action == 0) & parent.played  # of an exhausted tree: it gets no edges
         legal = (logits > ILLEGAL) & (position[None] > changed) & ~replay[:, None]

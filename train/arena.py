@@ -143,7 +143,15 @@ class Hall:
         self._playing = queue.take(tables)  # the game at each table, or NONE
         self._tables = _open_tables(*setting, self._playing.copy())
         self._ticks = np.zeros(tables, np.int32)
+        # Setting a table up costs as much as a few decisions, so only so many are in one round.
+        self._refills = min(tables, max(8, tables // 6))
         self.ticks_played = 0  # in games that were still on
+
+    def compile(self) -> None:
+        """Workers that share a device would otherwise all compile the same round at once."""
+        _play_on.lower(
+            *self._setting, self._tables, np.zeros((2, self._refills), np.int32)
+        ).compile()
 
     @property
     def busy(self) -> bool:
@@ -151,8 +159,7 @@ class Hall:
 
     def play_round(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Returns the games that ended, their outcomes for A and their lengths."""
-        # Setting a table up costs as much as a few decisions, so only so many are in one round.
-        refills = min(len(self._playing), max(16, len(self._playing) // 6))
+        refills = self._refills
         free = np.flatnonzero(self._playing == NONE)[:refills]
         self._playing[free], self._ticks[free] = self._queue.take(len(free)), 0
         new = np.full((2, refills), len(self._playing), np.int32)
@@ -187,6 +194,7 @@ def open_halls(
     for device in devices:
         setting = jax.device_put((game, agents, np.int32(seed)), device)
         halls.append(Hall(setting, queue, each))
+    halls[0].compile()
     return halls
 
 

@@ -1,16 +1,17 @@
 """A whole training run: demonstrations, generations of self-play, and the final scores."""
 
-import dataclasses
 import json
 import math
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import jax
+from jax import Array
 
-from jaxrts import files, memory
+from jaxrts import files
 from jaxrts.errors import InputError
 from jaxrts.game import bots
 from jaxrts.game.planning import MiniRTS
@@ -18,88 +19,74 @@ from jaxrts.game.scenario import load_scenario
 from jaxrts.htn import Domain, builtin_text, parse_domain
 from jaxrts.nets import NetworkGuide, init_guide
 from jaxrts.search import Environment
-from jaxrts.search.planner import check_planner
 from jaxrts.train import generation
 from jaxrts.train.agents import bot
 from jaxrts.train.arena import match
 from jaxrts.train.config import TrainConfig
-from jaxrts.train.generation import Recipe
-from jaxrts.train.players import AdviceGuide, Planner, network_agent, vocabulary
+from jaxrts.train.players import network_agent, vocabulary
+from jaxrts.train.recipe import Recipe, check_fit, recipes
 from jaxrts.train.runs import Run, networks_for, params_digest
 
-SAMPLE_SIZE = 10  # one decision with its features and activations, in observations
-WEIGHT_BYTES = 16  # with its gradient and Adam's two moments
 
+class _Phase:
+    """The games, buffer and compiled round of the demonstrations, or of self-play."""
 
-def recipes(config: TrainConfig, env: Environment, domain: Domain) -> tuple[Recipe, Recipe]:
-    """For the scripted demonstrations, and for self-play.
+    def __init__(self, recipe: Recipe, guide: NetworkGuide, key: Array) -> None:
+        self.mesh = generation.make_mesh(recipe.phase.groups)
+        self.recipe, guide, key = generation.replicate(self.mesh, (recipe, guide, key))
+        self.learner, self.groups = generation.begin(self.mesh, self.recipe, guide, key)
+        self.program = generation.generation.lower(
+            self.mesh, self.recipe, self.learner, self.groups
+        )
 
-    A demonstrator follows the domain's advice with noise, and does not look ahead.
-    """
-    scripted = dataclasses.replace(
-        config.planner,
-        tasks=2,
-        simulations=0,
-        htn=True,
-        choose="best",
-        exploration=config.demonstration_noise,
-    )
-    return (
-        Recipe(
-            Planner(env, AdviceGuide(domain), domain, scripted),
-            config.demonstrations,
-            config.optimizer,
-        ),
-        Recipe(Planner(env, None, domain, config.planner), config.selfplay, config.optimizer),  # type: ignore[arg-type]
-    )
+    def compiled(self) -> Self:
+        self.step = self.program.compile()
+        return self
 
-
-def check_fit(config: TrainConfig, env: Environment, domain: Domain) -> None:
-    """Refuses options that do not fit the environment, the domain or the memory."""
-    check_planner(env, domain, config.planner)
-    obs = jax.eval_shape(lambda env: env.observe(env.init(jax.random.key(0)), 0), env)
-    for name, recipe in zip(
-        ("demonstrations", "selfplay"), recipes(config, env, domain), strict=True
-    ):
-        phase = recipe.phase
-        decisions = int(recipe.seats.sum()) * phase.history * phase.plans * recipe.planner.period
-        memory.require(f"{name}.groups", phase.groups, decisions * memory.size_of(obs))
-        memory.require(f"{name}.batch", phase.batch, SAMPLE_SIZE * memory.size_of(obs))
-    network = config.network
-    memory.require(
-        "network.width", network.width, WEIGHT_BYTES * network.width * (network.depth + 4)
-    )
+    def play(self, guide: NetworkGuide, number: int) -> tuple[NetworkGuide, dict[str, Any]]:
+        start = time.perf_counter()
+        learner = self.learner._replace(guide=generation.replicate(self.mesh, guide))
+        self.learner, self.groups, measured = self.step(self.recipe, learner, self.groups)
+        metrics = {name: value.item() for name, value in jax.device_get(measured).items()}
+        if not all(map(math.isfinite, metrics.values())):
+            raise InputError(f"generation {number}'s loss is not finite: lower the learning rate")
+        return self.learner.guide, {
+            "generation": number,
+            **metrics,
+            "seconds": time.perf_counter() - start,
+        }
 
 
 def generations(
     config: TrainConfig, env: Environment, domain: Domain
 ) -> Iterator[tuple[NetworkGuide, dict[str, Any]]]:
-    """The networks and metrics of generation 0 and of each one after. Nothing is written."""
-    init_key, *keys = jax.random.split(jax.random.key(config.seed), 3)
-    guide, number = init_guide(networks_for(config, env, domain), env, init_key), 0
-    for recipe, key, rounds in zip(
-        recipes(config, env, domain), keys, (1, config.generations), strict=True
-    ):
-        if rounds == 0:
-            return
+    """The networks and metrics of generation 0 and of each one after. Nothing is written.
+
+    `compile_s` is how long a generation waited to be compiled.
+    """
+    start = time.perf_counter()
+    init_key, first_key, second_key = jax.random.split(jax.random.key(config.seed), 3)
+    guide = init_guide(networks_for(config, env, domain), env, init_key)
+    demonstrations, selfplay = recipes(config, env, domain)
+    phase = _Phase(demonstrations, guide, first_key)
+    with ThreadPoolExecutor(
+        1
+    ) as pool:  # self-play is traced while XLA is busy with the first phase
+        later = (
+            pool.submit(lambda: _Phase(selfplay, guide, second_key).compiled())
+            if config.generations
+            else None
+        )
+        phase.compiled()
+        waited = time.perf_counter() - start
+        learnt, metrics = phase.play(guide, 0)
+        yield learnt, metrics | {"compile_s": waited}
         start = time.perf_counter()
-        mesh = generation.make_mesh(recipe.phase.groups)
-        recipe, guide, key = generation.replicate(mesh, (recipe, guide, key))
-        learner, groups = generation.begin(mesh, recipe, guide, key)
-        step = generation.generation.lower(mesh, recipe, learner, groups).compile()
-        compile_s = time.perf_counter() - start
-        for _ in range(rounds):
-            start = time.perf_counter()
-            learner, groups, measured = step(recipe, learner, groups)
-            metrics = {name: value.item() for name, value in jax.device_get(measured).items()}
-            if not all(map(math.isfinite, metrics.values())):
-                raise InputError(
-                    f"the loss of generation {number} is not finite; lower optimizer.learning_rate"
-                )
-            times = {"seconds": time.perf_counter() - start, "compile_s": compile_s}
-            guide = learner.guide
-            yield guide, {"generation": number, **metrics, **times}
-            number, compile_s = number + 1, 0.0
+        phase = later.result() if later else phase
+    waited = time.perf_counter() - start
+    for number in range(1, config.generations + 1):
+        learnt, metrics = phase.play(learnt, number)
+        yield learnt, metrics | {"compile_s": waited * (number == 1)}
 
 
 def train(

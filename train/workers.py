@@ -43,6 +43,8 @@ def map_chunks(function: Callable[[Any], Any], rows: Any, games_a_row: int) -> A
     chunks = math.ceil(count / chunk_size(games_a_row))
     if chunks == 1:
         return jax.vmap(function)(rows)
+    if chunks == count:
+        return jax.lax.map(function, rows)
     size = math.ceil(count / chunks)
     if chunks * size > count:
         rows = at(rows, np.minimum(np.arange(chunks * size), count - 1))

@@ -1,6 +1,7 @@
 """What the commands share: JAX's settings, output, and progress."""
 
 import contextlib
+import gc
 import itertools
 import json
 import os
@@ -25,6 +26,7 @@ def start_jax(*, device_a_core: bool = False) -> None:
 
     Training is one computation, which can use several cores only as several devices.
     """
+    gc.set_threshold(100_000)  # importing and tracing make millions of objects, and no garbage
     import jax
 
     from jaxrts.train.workers import cores

@@ -30,6 +30,7 @@ class Game:
     step_ticks: int = static(10)
     decision_ticks: int = static(50)
 
+    @jax.jit
     def init(self, key: Array) -> State:
         """A new game on a map drawn from the bank."""
         return self.init_on(jax.random.randint(key, (), 0, len(self.maps.land)))
@@ -44,6 +45,7 @@ class Game:
         )
         return self._observe(state, units, money, known, standing, expected)
 
+    @jax.jit
     def observe_both(self, state: State) -> Observation:
         """Both players' observations, on a leading axis."""
         return jax.vmap(self._observe, (None, 0, 0, 0, 0, 0))(
@@ -62,6 +64,7 @@ class Game:
             resolved = stack(*(self.resolve(self.observe(state, p), actions[p]) for p in range(2)))
         return self.advance(state, *resolved)
 
+    @jax.jit
     def resolve(self, obs: Observation, action: Action) -> tuple[Orders, Standing]:
         """One player's action as legal orders, and its standing commands afterwards."""
         if isinstance(action, Orders):
@@ -69,6 +72,7 @@ class Game:
         standing = commands.apply_command(obs, action) if isinstance(action, Command) else action
         return dispatch(self.rules, obs._replace(standing=standing))
 
+    @jax.jit
     def advance(self, state: State, orders: Orders, standing: Standing) -> State:
         """`step`, for what `resolve` gave for both players."""
         steps = self.decision_ticks // self.step_ticks

@@ -7,6 +7,7 @@ the goal and a forced one shortens the route, so every trip ends. Inside the goa
 which is convex, a unit walks straight. That is 64 KB a map, an eighth of an all-pairs table.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -19,7 +20,7 @@ from jaxrts.game import grid
 from jaxrts.game.grid import CELLS, SIZE
 
 LONGEST_SIDE = 8  # of a rectangle: routes lead to its nearest cell, so this bounds a detour
-ROUNDING = 16
+ROUNDING, CHUNK = 16, 512  # in rectangles
 ARRIVED = 15  # in place of a forced step: the cell is inside the rectangle
 QUADRANTS = ((1, 1), (-1, 1), (1, -1), (-1, -1))
 AXES = ((1, 0), (-1, 0), (0, 1), (0, -1))
@@ -62,9 +63,13 @@ def build_paths(land: np.ndarray) -> Paths:
     # Rounded up, so that banks of like maps share a shape and with it their compiled functions.
     moves = np.zeros((index + -index % (ROUNDING * len(land)), CELLS), np.uint8)
     rows = grid.to_rows(land)[owner]
-    for start in range(0, index, 512):  # a chunk stays in cache
-        chunk = slice(start, min(start + 512, index))
+
+    def fill(start: int) -> None:  # a chunk stays in cache
+        chunk = slice(start, min(start + CHUNK, index))
         moves[chunk] = _moves(seeds[chunk], rows[chunk])
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(fill, range(0, index, CHUNK)))
     return Paths(jnp.asarray(region.reshape(-1, CELLS)), jnp.asarray(moves))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxrts.arrays import NONE, at, lookup, take
+from jaxrts.arrays import NONE, at, lookup, take, together
 from jaxrts.htn.expressions import ABOVE, BELOW, EQUAL
 from jaxrts.htn.tables import Conditions, Domain, Forms
 
@@ -57,7 +57,7 @@ def decompose(domain: Domain, facts: Array, task: Array, ranks: Array) -> Decomp
     return lax.while_loop(
         lambda machine: machine.result.status == Status.RUNNING.value,
         lambda machine: _expand(domain, ranks, machine),
-        _Machine(result, _put(nothing, zero, task), zero, zero, zero),
+        together(_Machine(result, _put(nothing, zero, task), zero, zero, zero)),
     ).result
 
 

@@ -12,8 +12,8 @@ from jaxrts.game.planning import MiniRTS
 from jaxrts.htn import load_domain
 from jaxrts.nets import init_guide
 from jaxrts.train import PRESETS, generation, losses, replay, selfplay
-from jaxrts.train.loop import recipes
 from jaxrts.train.players import vocabulary
+from jaxrts.train.recipe import recipes
 from jaxrts.train.runs import networks_for
 
 TINY = PRESETS["tiny"]

@@ -145,6 +145,7 @@ def _spread(function: Any, planner: Planner, positions: Any, batch: int) -> Call
         jax.device_put((planner, at(positions, share % POSITIONS), share), device)
         for device, share in zip(devices, np.split(numbers, len(devices)), strict=True)
     ]
+    function.lower(*jobs[0]).compile()  # once, and not in every worker
     return lambda: workers.run(lambda job: jax.device_get(function(*job)), jobs)
 
 

@@ -8,8 +8,9 @@ from jaxrts.game.planning import MiniRTS
 from jaxrts.htn import load_domain
 from jaxrts.train.config import PRESETS, TrainConfig
 from jaxrts.train.experiments.bench.timing import Row, Timer
-from jaxrts.train.loop import check_fit, generations
+from jaxrts.train.loop import generations
 from jaxrts.train.players import vocabulary
+from jaxrts.train.recipe import check_fit
 from jaxrts.train.selfplay import planning_seats
 
 
@@ -28,7 +29,6 @@ def bench_train(
     groups = config.selfplay.groups if batch is None else -(-batch // group)
     phase = dataclasses.replace(config.selfplay, groups=groups)
     config = dataclasses.replace(config, selfplay=phase, generations=10**6)
-    config.check()
     domain = load_domain(vocabulary(env))
     check_fit(config, env, domain)
     rounds = generations(config, env, domain)

@@ -25,13 +25,13 @@ class PlannerConfig:
     """Complete courses of action evaluated for each task. 0 takes the coach's first choice."""
     decompositions: int = static(8)
     """Simulations of the search over HTN methods, for each task."""
-    guesses: int = static(4)
+    guesses: int = static(5)
     """Guesses at what the fog hides. Every course of action is averaged over the same ones."""
     period: int = static(500)
     """Ticks from one plan to the next."""
     edge: int = static(100)
     """Ticks from one step of a plan to the next."""
-    horizon: int = static(3000)
+    horizon: int = static(2000)
     """Ticks that every evaluation plays."""
     htn: bool = static(True)
     """Decompose tasks. Without it, search tries the executor's likeliest actions."""

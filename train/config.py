@@ -68,7 +68,7 @@ class TrainConfig:
     """Scale of the Gumbel noise on the advice that the scripted demonstrators follow."""
     demonstrations: PhaseConfig = PhaseConfig(128, "bots", 24, 1, 3000)
     selfplay: PhaseConfig = PhaseConfig()
-    planner: PlannerConfig = PlannerConfig(simulations=2, exploration=1.0)
+    planner: PlannerConfig = PlannerConfig(simulations=3, exploration=1.0)
     network: NetworkConfig = NetworkConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
 

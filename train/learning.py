@@ -22,9 +22,7 @@ class Learner(NamedTuple):
     """What every device holds a copy of."""
 
     guide: NetworkGuide
-    optimizer: (
-        Any  # its state, for the weights as one vector: a few large operations, not many small
-    )
+    optimizer: Any  # its state, for the weights as one vector, which is faster
     rounds: Array  # played so far in this phase
     key: Array
 

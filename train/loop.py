@@ -19,7 +19,7 @@ from jaxrts.game.scenario import load_scenario
 from jaxrts.htn import Domain, builtin_text, parse_domain
 from jaxrts.nets import NetworkGuide, init_guide
 from jaxrts.search import Environment
-from jaxrts.train import generation
+from jaxrts.train import generation, workers
 from jaxrts.train.agents import bot
 from jaxrts.train.arena import match
 from jaxrts.train.config import TrainConfig
@@ -69,9 +69,7 @@ def generations(
     guide = init_guide(networks_for(config, env, domain), env, init_key)
     demonstrations, selfplay = recipes(config, env, domain)
     phase = _Phase(demonstrations, guide, first_key)
-    with ThreadPoolExecutor(
-        1
-    ) as pool:  # self-play is traced while XLA is busy with the first phase
+    with ThreadPoolExecutor(1) as pool:  # traces self-play while XLA is busy
         later = (
             pool.submit(lambda: _Phase(selfplay, guide, second_key).compiled())
             if config.generations
@@ -93,6 +91,7 @@ def train(
     config: TrainConfig, out: str | Path, report: Callable[[dict[str, Any]], None] | None = None
 ) -> dict[str, Any]:
     """Trains into a new run folder. `report` is called with each generation's metrics."""
+    workers.use_every_core()
     config.check()
     scenario = load_scenario(
         config.scenario, **({"terrains": config.terrains} if config.terrains else {})

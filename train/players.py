@@ -1,6 +1,7 @@
 """The agents that plan, and the one that plays by its networks alone."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -16,6 +17,7 @@ from jaxrts.search import Environment, Guide, Plan, PlannerConfig, plan
 from jaxrts.search.evaluation import Course
 from jaxrts.search.planner import check_planner, task_logits
 from jaxrts.train.agents import Agent
+from jaxrts.train.workers import Batched
 
 
 def vocabulary(env: Environment) -> Vocabulary:
@@ -57,6 +59,11 @@ class Planner(NamedTuple):
     def plan(self, obs: Any, key: Array, worlds: Any = None) -> Plan:
         """See `jaxrts.search.plan`."""
         return plan(self.env, self.guide, self.domain, self.config, obs, key, worlds)
+
+    def batched(self) -> Callable[[Any, Array], Plan]:
+        """`(observations, keys) -> plans` for a batch of any size, on every device or core."""
+        check_planner(self.env, self.domain, self.config)
+        return Batched(Planner.plan, self, self.config.width)
 
     @property
     def period(self) -> int:

@@ -1,5 +1,7 @@
 """Spreads independent chunks of work over the local accelerators, or else over the CPU's cores."""
 
+import contextlib
+import functools
 import math
 import os
 import threading
@@ -10,6 +12,7 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 
+from jaxrts import compiling, memory
 from jaxrts.arrays import NONE, at
 
 T = TypeVar("T")
@@ -21,10 +24,22 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def use_every_core() -> None:
+    """Asks JAX for a CPU device for each core, unless it is running already or was told a number.
+
+    One computation, such as a generation, can use several cores only as several devices.
+    """
+    told = "device_count" in os.environ.get("XLA_FLAGS", "") or jax.config.jax_num_cpu_devices > 0
+    if not told:
+        with contextlib.suppress(RuntimeError):
+            jax.config.update("jax_num_cpu_devices", cores())
+
+
 def devices() -> list[jax.Device]:
-    """A device for each worker. A lone CPU device serves one worker for each core."""
+    """A device for each worker. On a CPU, one serves all the cores, so that it compiles once."""
     local = jax.local_devices()
-    return local * cores() if len(local) == 1 and local[0].platform == "cpu" else local
+    ours = local[0].platform == "cpu" and len(local) in (1, cores())
+    return local[:1] * cores() if ours else local
 
 
 def chunk_size(games_a_row: int = 1) -> int:
@@ -51,6 +66,38 @@ def map_chunks(function: Callable[[Any], Any], rows: Any, games_a_row: int) -> A
     rows = jax.tree.map(lambda leaf: leaf.reshape(chunks, size, *leaf.shape[1:]), rows)
     results = jax.lax.map(jax.vmap(function), rows)
     return jax.tree.map(lambda leaf: leaf.reshape(chunks * size, *leaf.shape[2:])[:count], results)
+
+
+class Batched:
+    """`function(shared, *row)` for every row of a batch, in chunks, with a share on each worker.
+
+    `shared` is copied to the devices once. Results come back as NumPy arrays.
+    """
+
+    def __init__(self, function: Callable[..., Any], shared: Any, games_a_row: int = 1) -> None:
+        self._function, self._games_a_row = function, games_a_row
+        self._workers = [(device, jax.device_put(shared, device)) for device in devices()]
+
+    def __call__(self, *rows: Any) -> Any:
+        count = len(jax.tree.leaves(rows)[0])
+        memory.require("batch", count, memory.size_of(rows) / count)
+        size = math.ceil(count / len(self._workers))
+        index = np.minimum(np.arange(size * math.ceil(count / size)), count - 1).reshape(-1, size)
+        jobs = [
+            (self._function, self._games_a_row, shared, jax.device_put(_share(rows, part), device))
+            for (device, shared), part in zip(self._workers, index, strict=False)
+        ]
+        _in_chunks.lower(*jobs[0]).compile()  # once, and not in every worker at the same time
+        parts = run(lambda job: jax.device_get(_in_chunks(*job)), jobs)
+        return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:count], *parts)
+
+
+_share = jax.jit(at)
+
+
+@functools.partial(compiling.jit, static_argnums=(0, 1))
+def _in_chunks(function: Callable[..., Any], games_a_row: int, shared: Any, rows: Any) -> Any:
+    return map_chunks(lambda row: function(shared, *row), rows, games_a_row)
 
 
 class Queue:

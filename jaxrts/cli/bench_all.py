@@ -8,7 +8,7 @@ def run(
 
     They go to the first free runs/bench-N, unless --out names a folder.
     """
-    common.start_jax(device_a_core=True)
+    common.start_jax()
     from jaxrts.train.experiments.bench import Timer, bench_all
 
     out = out or common.free_folder("bench")

@@ -3,7 +3,7 @@ from jaxrts.search import PlannerConfig
 
 
 def run(
-    planner: PlannerConfig = PlannerConfig(simulations=32, guesses=1),
+    planner: PlannerConfig = PlannerConfig(simulations=32, guesses=1, horizon=3000),
     scenario: str = "standard",
     repeats: int = 21,
     out: benching.Out = None,

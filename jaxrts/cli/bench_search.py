@@ -1,6 +1,7 @@
 import dataclasses
 import itertools
-from typing import Literal
+from collections.abc import Iterator
+from typing import Any, Literal
 
 from jaxrts.cli import benching, common
 
@@ -41,21 +42,12 @@ def run(
     timer = Timer(repeats, profile=profile)
     games = [jaxrts.make(scenario, **options) for options in benching.grid(slots=slots)]
     searches = benching.grid(simulations=simulations, policy=policy)
-    rows = (
-        bench_search(
-            game,
-            size,
-            dataclasses.replace(THROUGHPUT, **search),
-            NetworkConfig(**network),
-            timer,
-            shares=shares,
-        )
-        for game in games
-        for network in benching.grid(width=width, dtype=dtype)
-        for search in searches
-        for size in batch
-    )
-    default = (
-        bench_search(games[0], -(-min(batch) // 16), PlannerConfig(), timer=timer) for _ in [0]
-    )
-    benching.show(itertools.chain(rows, default), out, json)
+    networks = benching.grid(width=width, dtype=dtype)
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for game, network, search, size in itertools.product(games, networks, searches, batch):
+            config = dataclasses.replace(THROUGHPUT, **search)
+            yield bench_search(game, size, config, NetworkConfig(**network), timer, shares=shares)
+        yield bench_search(games[0], -(-min(batch, default=1) // 16), PlannerConfig(), timer=timer)
+
+    benching.show(rows(), out, json)

@@ -18,7 +18,7 @@ def run(
         preset: The training options.
         repeats: Generations behind each median.
     """
-    common.start_jax(device_a_core=True)
+    common.start_jax()
     import jaxrts
     from jaxrts.train import PRESETS
     from jaxrts.train.experiments.bench import Timer, bench_train

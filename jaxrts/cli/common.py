@@ -21,24 +21,18 @@ Json = Annotated[
 errors = Console(stderr=True, markup=False, highlight=False)
 
 
-def start_jax(*, device_a_core: bool = False) -> None:
-    """Turns the compilation cache on. JAX's own environment variables take precedence.
-
-    Training is one computation, which can use several cores only as several devices.
-    """
-    gc.set_threshold(100_000)  # importing and tracing make millions of objects, and no garbage
+def start_jax() -> None:
+    """Turns the compilation cache on, unless JAX's own settings name one."""
+    gc.set_threshold(100_000)  # importing and tracing make millions of objects, and little garbage
     import jax
 
-    from jaxrts.train.workers import cores
+    from jaxrts.train.workers import use_every_core
 
+    use_every_core()
     if jax.config.jax_compilation_cache_dir is None:
         home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
         jax.config.update("jax_compilation_cache_dir", str(Path(home) / "jaxrts"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-    forced = "device_count" in os.environ.get("XLA_FLAGS", "") or jax.config.jax_num_cpu_devices > 0
-    if device_a_core and not forced:
-        with contextlib.suppress(RuntimeError):  # too late if JAX is already running
-            jax.config.update("jax_num_cpu_devices", cores())
 
 
 def free_folder(name: str) -> Path:

@@ -26,7 +26,7 @@ def run(
         scenario: A built-in name or a file.
         domain: An HTN domain file.
     """
-    common.start_jax(device_a_core=True)
+    common.start_jax()
     from jaxrts.train import load_config, train, with_options
 
     given = {"seed": seed, "generations": generations, "scenario": scenario, "domain": domain}

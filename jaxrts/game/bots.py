@@ -88,7 +88,7 @@ def command(rules: Rules, style: Style, obs: Observation) -> Standing:
     stranded = ~jnp.any(obs.mine_amount > 0) | (own[PEASANT] == 0)
     offensive = (soldiers >= style.attack_size) | stranded | jnp.any(obs.enemies.kind == DRAGON)
     scouts = (offensive & (obs.enemy_count[HALL] == 0)) | waiting
-    attacks = offensive & (jnp.sum(obs.enemy_count[TOWER:]) > 0)
+    attacks = offensive & ((jnp.sum(obs.enemy_count[TOWER:]) > 0) | (own[HALL] == 0))
     groups = jnp.arange(len(UNITS))
     return standing._replace(
         peasants=style.peasants,

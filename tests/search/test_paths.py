@@ -18,7 +18,7 @@ KEY = jax.random.key(0)
 
 
 def play(row, ranks):
-    """`row` holds a value for each path, and how many options the last choice has after the others."""
+    """`row` holds a value for each path, and the last choice's number of options."""
     values, last_options = row
     options = jnp.array([3, 2, last_options[ranks[0], ranks[1]]])
     logits = jnp.where(jnp.arange(3)[None] < options[:, None], -jnp.arange(3.0)[None], ILLEGAL)

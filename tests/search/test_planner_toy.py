@@ -1,11 +1,13 @@
 import dataclasses
 
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from toys import LOCK_DOMAIN, Lock
 
+from jaxrts.arrays import at
 from jaxrts.errors import InputError
 from jaxrts.htn import parse_domain
 from jaxrts.search import PlannerConfig
@@ -77,3 +79,13 @@ def test_the_random_control_picks_evenly_among_the_valid_candidates():
 def test_options_that_cannot_work_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         opening(planner(**options))
+
+
+def test_a_batch_spread_over_workers_equals_single_calls():
+    control = planner(choose="random")
+    keys = jax.random.split(KEY, 31)
+    states = jax.vmap(control.env.init)(keys)
+    plans = control.batched()((jnp.arange(31) % 3, *states[1:]), keys)
+    for row in 0, 14, 17, 30:
+        alone = plan(control, (jnp.int32(row % 3), *control.env.init(KEY)[1:]), keys[row])
+        chex.assert_trees_all_equal(at(plans, row), alone)

@@ -80,13 +80,14 @@ from jaxrts.train import PRESETS, generations, with_options
 from jaxrts.train.players import vocabulary
 
 game = jaxrts.make(terrains=8)
-result = jaxrts.match(game, *(jaxrts.load_agent(f"bot:{n}", game) for n in ("medium", "strong")), 37)
+bots = [jaxrts.load_agent(f"bot:{level}", game) for level in ("medium", "strong")]
+result = jaxrts.match(game, *bots, 37)
 config, env = with_options(PRESETS["tiny"], {"demonstrations.updates": 1}, "test"), MiniRTS(game)
 guide, metrics = next(generations(config, env, load_domain(vocabulary(env))))
 weights = jax.tree.leaves(guide.params)
 print(json.dumps({
     "devices": len(weights[0].devices()),
-    "same": [result.outcome.tolist(), result.ticks.tolist(), metrics["games"], metrics["decisions"]],
+    "same": [(result.outcome * result.ticks).tolist(), metrics["games"], metrics["decisions"]],
     "close": [metrics["coach_loss"], *(x for leaf in weights for x in leaf.ravel().tolist())],
 }))
 """

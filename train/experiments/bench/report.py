@@ -116,6 +116,8 @@ def _notes(row: Row) -> list[str]:
             f"{row['times_original']:.0f}x the original engine a core:"
             f" {row['steps_per_cpu_s']:,.0f} steps of {row['step_ticks']} ticks per CPU-s"
         )
+    if "gathers" in row:
+        notes.append(f"{row['gathers']} gathers and {row['scatters']} scatters in a compiled step")
     if "distinct_share" in row:
         notes.append(
             f"{row['searched_side_by_side']:,} searched side by side, {row['distinct_share']:.0%}"

@@ -7,6 +7,7 @@ import time
 from typing import Any
 
 import jax
+import numpy as np
 from jax import Array, lax
 
 from jaxrts import compiling
@@ -41,7 +42,18 @@ def bench_sim(game: Game, batch: int | None = None, timer: Timer = Timer()) -> R
         "step_ticks": game.step_ticks,
         "steps_per_cpu_s": row["per_cpu_s"] / game.step_ticks,
         "times_original": row["per_cpu_s"] / ORIGINAL_TICKS_PER_S,
+        **_indexed_operations(game),
     }
+
+
+def _indexed_operations(game: Game) -> Row:
+    """The gathers and scatters in one compiled decision. They are what is slow on a TPU."""
+    states = jax.eval_shape(jax.vmap(Game.init_on, (None, 0)), game, np.zeros(8, np.int32))
+    text = _step.lower(game, states, states.standing).compile().as_text()
+    return {f"{name}s": text.count(f" {name}(") for name in ("gather", "scatter")}
+
+
+_step = compiling.jit(jax.vmap(Game.step, (None, 0, 0)))
 
 
 def bench_smax(batch: int = 64, timer: Timer = Timer()) -> Row | None:

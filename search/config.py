@@ -41,7 +41,7 @@ class PlannerConfig:
     """What scores the state at the horizon: the environment, the value head, or their mean."""
     choose: Literal["best", "random"] = static("best")
     """How to pick among the candidates. `random` is a control for the evaluation."""
-    prior_weight: float = 0.01
+    prior_weight: float = 0.03
     """Value that a candidate gains for each unit of the coach's log-probability."""
     exploration: float = 0.0
     """Scale of the Gumbel noise on the coach's logits when the candidates are drawn."""

@@ -57,6 +57,7 @@ VERB = np.array([VERBS.index(verb) for verb, _ in _TABLE], np.int32)
 SUBJECT = np.array([kind for _, kind in _TABLE], np.int32)
 
 AMOUNTS = (3, 5, 7, 9, 12)
+_IN_THE_BASE = np.array([place != "centre" for place in PLACES])
 DEFAULT, FIRST_PLACE = 0, 1
 FIRST_AMOUNT = FIRST_PLACE + len(PLACES)
 FIRST_MINE = FIRST_AMOUNT + len(AMOUNTS)
@@ -86,8 +87,8 @@ def legal_actions(obs: Observation) -> Array:
 
 
 def _takes(verb: Array, subject: Array) -> tuple[Array, Array, Array, Array]:
-    """Whether an action takes a place, an amount, a mine and an enemy."""
-    at_place = (verb == _DEFEND) | (verb == _RETREAT) | (verb == _BUILD)
+    """Which PLACES an action takes, and whether it takes an amount, a mine and an enemy."""
+    at_place = (verb == _DEFEND) | (verb == _RETREAT) | ((verb == _BUILD) & _IN_THE_BASE)
     outpost = (verb == _BUILD) & ((subject == HALL) | (subject == TOWER))
     at_mine = (verb == _GATHER) | (verb == _DEFEND) | outpost
     return at_place, (verb == _TRAIN) & (subject == PEASANT), at_mine, verb == _ATTACK
@@ -102,8 +103,8 @@ def legal_parameters(obs: Observation, action: Array) -> Array:
     first = ~jnp.any((kind[:, None] == kind[None]) & (slot[:, None] < slot[None]), 0)
     return jnp.concatenate(
         [
-            (~at_place & ~hires)[None],
-            jnp.full(len(PLACES), at_place),
+            (~at_place.any() & ~hires)[None],
+            at_place,
             jnp.full(len(AMOUNTS), hires),
             at_mine & (obs.mine_amount > 0),
             aims & (kind != EMPTY) & first,

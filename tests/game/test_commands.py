@@ -37,8 +37,9 @@ def test_masks_follow_what_the_player_has_and_knows():
     legal = base((SPEARMAN, 6, 6), enemies=enemies).legal_commands()
     assert legal["continue"] == legal["scout"] == legal["siege(army)"] == ["default"]
     assert legal["gather"] == ["default", "mine 0", "mine 1"]
-    assert legal["build(barrack)"] == list(PLACES)
-    assert legal["build(town_hall)"] == legal["defend(army)"] == [*PLACES, "mine 0", "mine 1"]
+    assert legal["build(barrack)"] == ["home", "front", "rear"]
+    assert legal["build(town_hall)"] == ["home", "front", "rear", "mine 0", "mine 1"]
+    assert legal["defend(army)"] == [*PLACES, "mine 0", "mine 1"]
     assert legal["train(peasant)"] == [f"up to {n}" for n in (3, 5, 7, 9, 12)]
     assert legal["attack(spearman)"] == ["default", "enemy 1"]
     assert not {"train(spearman)", "attack(cavalry)"} & set(legal)

@@ -29,7 +29,7 @@ from jaxrts.game.state import (
     no_commands,
 )
 
-START_MONEY, START_PEASANTS, MANY_PEASANTS = 500, 3, 11
+START_MONEY, START_PEASANTS, MANY_PEASANTS = 500, 3, 10
 INCOME = 0.031  # of one peasant in a tick, at a typical mine with a few fellows
 FIRST_INCOME, FIRST_SOLDIER = 200, 550  # ticks
 SAVINGS = 150  # the most that the enemy is thought to leave unspent
@@ -45,6 +45,7 @@ class Luck(NamedTuple):
     ambition: Array
     wealth: Array
     found: Array
+    patience: Array
 
 
 def spread_luck(key: Array, count: int) -> Luck:
@@ -71,6 +72,7 @@ def guess_style(obs: Observation, luck: Luck, key: Array) -> bots.Style:
     ambitious = unlike_a_bot | (luck.ambition < jnp.where(like_a_bot, 0.2, 0.6))
     return style._replace(
         adapts=ambitious,
+        attack_size=jnp.where(ambitious, 2 + 4 * luck.patience, 3 + 3 * luck.patience).astype(int),
         peasants=jnp.maximum(jnp.where(ambitious, MANY_PEASANTS, style.peasants), seen[PEASANT]),
         army_limit=jnp.where(ambitious, len(obs.units.kind), style.army_limit),
     )

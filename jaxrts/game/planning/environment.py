@@ -77,7 +77,8 @@ class MiniRTS:
     def simulate(self, world: World, improvise: Array) -> World:
         rules, state, style = self.game.rules, world.state, at(world.styles, 1)
         seen = self.game.observe_both(state)
-        carried_on = jax.vmap(functools.partial(heuristics.carry_on, rules))(seen)
+        sizes = jnp.stack([heuristics.ATTACK_SIZE, style.attack_size])
+        carried_on = jax.vmap(functools.partial(heuristics.carry_on, rules))(seen, sizes)
         otherwise = stack(at(state.standing, 0), bots.command(rules, style, at(seen, 1)))
         standing = select(jnp.stack([improvise, style.adapts]), carried_on, otherwise)
         return world._replace(state=self.game.step(state, standing))

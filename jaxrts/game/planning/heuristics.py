@@ -15,13 +15,16 @@ from jaxrts.game.state import (
     FIND_MINES,
     GUARD,
     NO_ERRAND,
+    RAID,
     RETREAT,
     Observation,
     Standing,
     State,
 )
 
-PEASANTS, ATTACK_SIZE = 5, 6
+PEASANTS = 5
+ATTACK_SIZE = 6  # the soldiers that the rollout policy attacks with, when it plays for the planner
+RAID_SIZE = 4  # a smaller party goes for the peasants
 PATIENCE = 1500  # ticks after which the rollout policy picks an army without having seen the enemy
 LOYALTY = 0.003  # how much better another army must trade before the rollout policy switches to it
 MERIT_SCALE = 100_000
@@ -29,7 +32,7 @@ WORTH = (1.5, *[1.0] * 6, 0.7, 0.5, *[0.4] * 4)  # of each kind, as a share of i
 MATERIAL_SCALE = 1000
 
 
-def carry_on(rules: Rules, obs: Observation) -> Standing:
+def carry_on(rules: Rules, obs: Observation, attack_size: Array) -> Standing:
     """The rollout policy. It keeps a plan's army, economy and attack going while they are sound."""
     standing, own = obs.standing, obs.own_count
     army = _best_army(rules, obs)
@@ -39,8 +42,9 @@ def carry_on(rules: Rules, obs: Observation) -> Standing:
     soldiers, mines = jnp.sum(own[SPEARMAN:TOWER]), jnp.sum(obs.mine_amount > 0)
     errand = jnp.where(mines == 0, FIND_MINES, NO_ERRAND)
     errand = jnp.where((obs.enemy_count[HALL] == 0) | (army == EMPTY), FIND_ENEMY, errand)
+    offence = jnp.where(attack_size < RAID_SIZE, RAID, ASSAULT)
     waiting = (standing.stance == GUARD) | (standing.stance == RETREAT)
-    stance = jnp.where(waiting, jnp.where(soldiers >= ATTACK_SIZE, ASSAULT, GUARD), standing.stance)
+    stance = jnp.where(waiting, jnp.where(soldiers >= attack_size, offence, GUARD), standing.stance)
     stance = jnp.where((soldiers == 0) | (jnp.arange(len(UNITS)) == PEASANT), GUARD, stance)
     return standing._replace(
         peasants=jnp.maximum(standing.peasants, PEASANTS),

@@ -9,6 +9,7 @@ from jax import Array
 from jaxrts.arrays import NONE, lookup, rank, select, stack
 from jaxrts.game import bots, engine, fog, grid, places
 from jaxrts.game.rules import (
+    CAVALRY,
     EMPTY,
     HALL,
     MAKER,
@@ -63,14 +64,16 @@ def guess_style(obs: Observation, luck: Luck, key: Array) -> bots.Style:
     """
     seen, soldiers = obs.enemy_count, jnp.array(SOLDIERS)
     fits = 4.0 * seen[soldiers] + jnp.minimum(seen[jnp.array(MAKER)[soldiers]], 1)
-    odds = jax.nn.softmax(10 * fits - 2.0 * (soldiers > bots.ARMIES[-1]))
-    army = soldiers[jnp.sum(jnp.cumsum(odds)[:-1] < luck.army)]
-    style = bots.draw_style(key, bots.MEDIUM, army)
+    style = bots.draw_style(key, bots.MEDIUM)
     # A bot keeps few peasants, and has a building up before a scout can get there.
     unlike_a_bot = (seen[PEASANT] > style.peasants + 1) | (seen[HALL] > 1)
     like_a_bot = (seen[HALL] > 0) & (seen[PEASANT] > 0) & (jnp.sum(seen[TOWER:]) > 1)
     ambitious = unlike_a_bot | (luck.ambition < jnp.where(like_a_bot, 0.2, 0.6))
+    answers_us = ambitious & (soldiers == bots.counter(obs.own_count))
+    melee = ambitious & (soldiers <= CAVALRY)
+    odds = jax.nn.softmax(10 * fits - 2.0 * (soldiers > bots.ARMIES[-1]) + 1.5 * answers_us + melee)
     return style._replace(
+        army=soldiers[jnp.sum(jnp.cumsum(odds)[:-1] < luck.army)],
         adapts=ambitious,
         attack_size=jnp.where(ambitious, 2 + 4 * luck.patience, 3 + 3 * luck.patience).astype(int),
         peasants=jnp.maximum(jnp.where(ambitious, MANY_PEASANTS, style.peasants), seen[PEASANT]),

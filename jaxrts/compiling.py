@@ -1,5 +1,6 @@
 """How the library compiles its outermost functions. Nothing here changes a global setting."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,8 @@ OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
 }
+# How often the library's large functions have been traced, each of which costs a compilation.
+TRACES: Counter[str] = Counter()
 
 
 def jit(function: Callable[..., Any], **options: Any) -> Any:

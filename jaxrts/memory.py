@@ -18,7 +18,7 @@ def size_of(tree: Any) -> int:
 
 def capacity() -> int:
     """The bytes of all local devices together."""
-    limits = [(device.memory_stats() or {}).get("bytes_limit") for device in jax.local_devices()]
+    limits = [(device.memory_stats() or {}).get("bytes_limit", 0) for device in jax.local_devices()]
     return sum(limits) if all(limits) else psutil.virtual_memory().total
 
 

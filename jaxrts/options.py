@@ -25,7 +25,7 @@ def with_options(config: T, options: dict[str, Any], source: str | Path) -> T:
 
 def flatten(data: dict[str, Any]) -> dict[str, Any]:
     """Options by their dotted names. They are nested one level deep at most."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in data.items():
         flat |= (
             {f"{name}.{k}": v for k, v in value.items()}

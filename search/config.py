@@ -21,11 +21,11 @@ class PlannerConfig:
     """Candidate tasks: the coach's best distinct ones."""
     parameters: int = static(3)
     """The executor's likeliest parameters that are tried for each step."""
-    simulations: int = static(8)
+    simulations: int = static(4)
     """Complete courses of action evaluated for each task. 0 takes the coach's first choice."""
     decompositions: int = static(8)
     """Simulations of the search over HTN methods, for each task."""
-    guesses: int = static(5)
+    guesses: int = static(10)
     """Guesses at what the fog hides. Every course of action is averaged over the same ones."""
     period: int = static(500)
     """Ticks from one plan to the next."""

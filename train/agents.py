@@ -27,6 +27,7 @@ class Agent:
     think: `(params, memory, observation, key) -> memory`, before every `period`-th `act`, starting
         with the first. Costly work belongs here: under vmap a branch inside `act` is always paid.
     weight: how many games it simulates side by side when it thinks. Batches shrink to match.
+    searched: `memory -> ticks` that it has simulated in this game, for comparisons at equal work.
     """
 
     act: Callable[[Any, Any, Any, Array], tuple[Any, Any]] = static()
@@ -35,6 +36,7 @@ class Agent:
     think: Callable[[Any, Any, Any, Array], Any] | None = static(None)
     period: int = static(1)
     weight: int = static(1)
+    searched: Callable[[Any], Array] | None = static(None)
 
 
 class _Bot(NamedTuple):

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -129,8 +130,11 @@ def match(
             if progress:
                 progress(len(index))
 
-    workers.run(work, open_halls(game, (a, b), seed, queue, batch), queue)
-    return MatchResult(outcome, ticks)
+    halls = open_halls(game, (a, b), seed, queue, batch)
+    start = time.perf_counter()
+    workers.run(work, halls, queue)
+    searched = sum(hall.ticks_searched for hall in halls)
+    return MatchResult(outcome, ticks, searched, time.perf_counter() - start)
 
 
 class Hall:
@@ -146,6 +150,7 @@ class Hall:
         # Setting a table up costs as much as a few decisions, so only so many are in one round.
         self._refills = min(tables, max(8, tables // 6))
         self.ticks_played = 0  # in games that were still on
+        self.ticks_searched = 0  # by A, in the games that have ended
 
     def compile(self) -> None:
         """Workers that share a device would otherwise all compile the same round at once."""
@@ -165,10 +170,11 @@ class Hall:
         new = np.full((2, refills), len(self._playing), np.int32)
         new[:, : len(free)] = free, self._playing[free]
         self._tables, report = _play_on(*self._setting, self._tables, new)
-        done, outcome, ticks = np.array(report)
+        done, outcome, ticks, searched = np.array(report)
         live = self._playing != NONE
         self.ticks_played += int(np.sum(ticks[live] - self._ticks[live]))
         ended = live & (done == 1)
+        self.ticks_searched += int(searched[ended].view(np.float32).sum(dtype=float))
         index = self._playing[ended]
         self._playing[ended], self._ticks = NONE, ticks
         return index, outcome[ended], ticks[ended]
@@ -212,6 +218,7 @@ def _play_on(
     game: Game, agents: Agents, seed: Array, tables: Table, new: Array
 ) -> tuple[Table, Array]:
     """Starts games `new[1]` at tables `new[0]`, plays a round, and reports on every table."""
+    compiling.TRACES["match"] += 1
     fresh = jax.vmap(functools.partial(sit_down, game, agents, seed))(new[1])
     tables = jax.tree.map(lambda old, part: old.at[new[0]].set(part, mode="drop"), tables, fresh)
     decisions = round_length(agents)
@@ -219,4 +226,6 @@ def _play_on(
         lambda t: play(game, agents, t, 0, decisions), tables, _weight(agents)
     )
     score = jnp.where(tables.seat == 0, 1, -1) * tables.state.outcome[:, 0].astype(jnp.int32)
-    return tables, jnp.stack([tables.state.done, score, tables.state.tick])
+    searched = agents[0].searched(tables.memories[0]) if agents[0].searched else 0.0 * score
+    as_bits = lax.bitcast_convert_type(searched, jnp.int32)  # one array is one transfer
+    return tables, jnp.stack([tables.state.done, score, tables.state.tick, as_bits])

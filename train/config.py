@@ -64,11 +64,13 @@ class TrainConfig:
     """A domain file. By default, the built-in one."""
     evaluation_games: int = 400
     """Against each opponent, at the end. 0 skips the scoring."""
+    demonstration_file: str | None = None
+    """A dataset for generation 0 to learn from, in place of the scripted demonstrations."""
     demonstration_noise: float = 1.0
     """Scale of the Gumbel noise on the advice that the scripted demonstrators follow."""
     demonstrations: PhaseConfig = PhaseConfig(128, "bots", 24, 1, 3000)
     selfplay: PhaseConfig = PhaseConfig()
-    planner: PlannerConfig = PlannerConfig(simulations=3, exploration=1.0)
+    planner: PlannerConfig = PlannerConfig(simulations=3, guesses=5, exploration=1.0)
     network: NetworkConfig = NetworkConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
 
@@ -85,7 +87,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "htn": (False, True),
     "trace_decay": (0, 1),
     **dict.fromkeys(("generations", "evaluation_games", "simulations"), (0, 10**7)),
-    **dict.fromkeys(("learning_rate", "clip", "temperature"), (1e-9, 1e6)),
+    **dict.fromkeys(("learning_rate", "clip", "temperature"), (1e-9, 1e30)),
     **dict.fromkeys(
         ("demonstration_noise", "exploration", "prior_weight", "weight_decay", "value_weight"),
         (0, 1e6),

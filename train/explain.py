@@ -61,7 +61,7 @@ def describe(planner: Planner, obs: Observation, plan: Plan) -> dict[str, Any]:
                 "prior": float(np.exp(plan.prior[row])),
             }
         )
-    return {"candidates": candidates, "chosen": valid.index(plan.chosen) if valid else None}
+    return {"candidates": candidates, "chosen": valid.index(int(plan.chosen)) if valid else None}
 
 
 def _step(obs: Observation, action: int, parameter: int) -> str:
@@ -89,6 +89,6 @@ def _follow(
     game: Game, agents: tuple[Agent, Agent], table: arena.Table, plan: Plan, decision: Array
 ) -> arena.Table:
     """Plays one period of a plan that is already made, so that the planner is compiled once."""
-    table = table._replace(memories=(follow(plan), table.memories[1]))
+    table = table._replace(memories=(follow(table.memories[0], plan), table.memories[1]))
     following = dataclasses.replace(agents[0], think=None), agents[1]
     return arena.play(game, following, table, decision, agents[0].period)

@@ -5,6 +5,7 @@ device, so the number of devices changes only the rounding of the summed gradien
 """
 
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -15,12 +16,16 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxrts import compiling
+from jaxrts.arrays import at, stack
 from jaxrts.nets import NetworkGuide
 from jaxrts.train import replay, selfplay, workers
-from jaxrts.train.learning import AXIS, Learner, learn, new_learner
+from jaxrts.train.hosts import AXIS
+from jaxrts.train.learning import Learner, learn, new_learner
 from jaxrts.train.recipe import Recipe
 from jaxrts.train.replay import Replay
 from jaxrts.train.targets import value_targets
+
+Metrics = dict[str, Array]
 
 
 class Groups(NamedTuple):
@@ -31,21 +36,13 @@ class Groups(NamedTuple):
     replay: Replay
 
 
-def make_mesh(groups: int) -> Mesh:
-    """As many local devices as divide the groups evenly."""
-    devices = jax.local_devices()
-    count = max(n for n in range(1, len(devices) + 1) if groups % n == 0)
-    return Mesh(np.array(devices[:count]), (AXIS,))
-
-
-def replicate(mesh: Mesh, tree: Any) -> Any:
-    return jax.device_put(tree, NamedSharding(mesh, P()))
-
-
 @functools.partial(jax.jit, static_argnames="mesh")
 def begin(mesh: Mesh, recipe: Recipe, guide: NetworkGuide, key: Array) -> tuple[Learner, Groups]:
     """Fresh games, an empty buffer and a fresh optimizer."""
-    phase, (games_key, key) = recipe.phase, jax.random.split(key)
+    phase, (games_key, key) = (
+        recipe.phase,
+        jax.random.split(key),
+    )  # plain arrays, so they can be stored
 
     def group(number: Array) -> Groups:
         games = selfplay.start_games(
@@ -66,43 +63,89 @@ def begin(mesh: Mesh, recipe: Recipe, guide: NetworkGuide, key: Array) -> tuple[
 
 @functools.partial(compiling.jit, static_argnames="mesh", donate_argnames="groups")
 def generation(
+    mesh: Mesh,
+    recipes: tuple[Recipe, ...],
+    learners: tuple[Learner, ...],
+    groups: tuple[Groups, ...],
+) -> tuple[tuple[Learner, ...], tuple[Groups, ...], tuple[Metrics, ...]]:
+    """Plays a round, adds it to the buffer, and runs the updates, without leaving the devices.
+
+    Each tuple has an entry for every run that advances in this call. They share the first one's
+    environment, and are vmapped as far as the device's chunk size allows.
+    """
+    compiling.TRACES["demonstrations" if recipes[0].planner.guide else "generation"] += 1
+    return _sharded(mesh, _rounds, (P(), P(AXIS), P()))(recipes, learners, groups)
+
+
+@functools.partial(compiling.jit, static_argnames="mesh")
+def relearn(
     mesh: Mesh, recipe: Recipe, learner: Learner, groups: Groups
-) -> tuple[Learner, Groups, dict[str, Array]]:
-    """Plays a round, adds it to the buffer, and runs the updates, without leaving the devices."""
+) -> tuple[Learner, Metrics]:
+    """A round's updates on buffers that were filled from a file."""
+
+    def updates(recipe: Recipe, learner: Learner, groups: Groups) -> tuple[Learner, Metrics]:
+        keys = _keys(learner, groups)[:, 1]
+        return learn(recipe, learner._replace(rounds=learner.rounds + 1), groups.replay, keys)
+
+    return _sharded(mesh, updates, P())(recipe, learner, groups)
+
+
+def _sharded(mesh: Mesh, function: Callable[..., Any], out_specs: Any) -> Callable[..., Any]:
+    # mctx's loops do not declare what varies by device, so that cannot be checked.
+    in_specs = P(), P(), P(AXIS)
     return jax.shard_map(
-        _round,
-        mesh=mesh,
-        in_specs=(P(), P(), P(AXIS)),
-        out_specs=(P(), P(AXIS), P()),
-        check_vma=False,  # mctx's loops do not declare what varies by device
-    )(recipe, learner, groups)
-
-
-def _round(
-    recipe: Recipe, learner: Learner, groups: Groups
-) -> tuple[Learner, Groups, dict[str, Array]]:
-    round_key = jax.random.fold_in(learner.key, learner.rounds)
-    keys = jax.vmap(lambda number: jax.random.split(jax.random.fold_in(round_key, number)))(
-        groups.number
+        function, mesh=mesh, in_specs=in_specs, out_specs=out_specs, check_vma=False
     )
-    games, new = workers.map_chunks(
+
+
+def _rounds(
+    recipes: tuple[Recipe, ...], learners: tuple[Learner, ...], groups: tuple[Groups, ...]
+) -> Any:
+    first = recipes[0]
+    if len(recipes) == 1:
+        return tuple((part,) for part in _round(first, learners[0], groups[0]))
+
+    def one(member: tuple[Any, Any, Learner, Groups]) -> tuple[Learner, Groups, Metrics]:
+        config, optimizer, learner, own = member
+        return _round(
+            Recipe(first.planner._replace(config=config), first.phase, optimizer), learner, own
+        )
+
+    options = zip(*((r.planner.config, r.optimizer) for r in recipes), strict=True)
+    members = tuple(stack(*parts) for parts in (*options, learners, groups))
+    results = workers.map_chunks(
+        one, members, len(groups[0].number) * first.lanes * first.planner.config.width
+    )
+    return tuple(tuple(at(part, i) for i in range(len(recipes))) for part in results)
+
+
+def _keys(learner: Learner, groups: Groups) -> Array:
+    """[groups, 2] for this round's play and for its updates."""
+    key = jax.random.fold_in(learner.key, learner.rounds)
+    return jax.vmap(lambda number: jax.random.split(jax.random.fold_in(key, number)))(groups.number)
+
+
+def _round(recipe: Recipe, learner: Learner, groups: Groups) -> tuple[Learner, Groups, Metrics]:
+    keys = _keys(learner, groups)
+    games, new, searched = workers.map_chunks(
         lambda group: play(recipe, learner.guide, *group),
         (groups.games, keys[:, 0]),
         recipe.lanes * recipe.planner.config.width,
     )
     rings = jax.vmap(replay.add, (0, 0, None))(groups.replay, new, learner.rounds)
     learner, metrics = learn(recipe, learner._replace(rounds=learner.rounds + 1), rings, keys[:, 1])
-    counts = lax.psum(_count(recipe.seats, new.periods), AXIS)
+    counts = lax.psum(_count(recipe.seats, new.periods) | {"searched_ticks": searched.sum()}, AXIS)
     return learner, Groups(groups.number, games, rings), metrics | counts
 
 
-def play(recipe: Recipe, guide: NetworkGuide, games: Any, key: Array) -> tuple[Any, Replay]:
-    """One group's round, with its value targets."""
+def play(recipe: Recipe, guide: NetworkGuide, games: Any, key: Array) -> tuple[Any, Replay, Array]:
+    """One group's round with its value targets, and the ticks that its searches simulated."""
     env, seats, options = recipe.planner.env, recipe.seats, recipe.optimizer
-    period = functools.partial(
-        selfplay.play_period, recipe.player(guide), seats, options.temperature
-    )
-    games, periods = lax.scan(period, games, jax.random.split(key, recipe.phase.plans))
+
+    def period(games: Any, key: Array) -> tuple[Any, tuple[selfplay.Period, Array]]:
+        return selfplay.play_period(recipe.player(guide), seats, options.temperature, games, key)
+
+    games, (periods, searched) = lax.scan(period, games, jax.random.split(key, recipe.phase.plans))
     next_obs = jax.tree.map(
         lambda earlier, last: jnp.concatenate([earlier[1:, :, 0], last[None]]),
         periods.obs,
@@ -110,16 +153,15 @@ def play(recipe: Recipe, guide: NetworkGuide, games: Any, key: Array) -> tuple[A
     )
     values = jax.vmap(jax.vmap(functools.partial(guide.value, env)))(next_obs)
     targets = jax.vmap(value_targets, (1, 1, 1, None), 1)
-    return games, Replay(
-        periods, targets(periods.done, periods.result, values, options.trace_decay)
-    )
+    new = Replay(periods, targets(periods.done, periods.result, values, options.trace_decay))
+    return games, new, searched.sum()
 
 
-def _count(seats: np.ndarray, periods: selfplay.Period) -> dict[str, Array]:
+def _count(seats: np.ndarray, periods: selfplay.Period) -> Metrics:
     """The games that ended and the live decisions recorded. Lanes are the last axis of `done`."""
     game, _ = np.nonzero(seats)
     first_lane = np.diff(game, prepend=-1)[None, None] > 0
-    against_bot = ~seats.all(1)[game][None, None]
+    against_bot = np.any(~seats[game], 1).reshape(1, 1, -1)
     return {
         "games": jnp.sum(periods.done & first_lane),
         "decisions": jnp.sum(periods.live),

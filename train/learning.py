@@ -13,9 +13,8 @@ from jax.flatten_util import ravel_pytree
 from jaxrts.nets import NetworkGuide
 from jaxrts.train import losses, replay
 from jaxrts.train.config import OptimizerConfig
+from jaxrts.train.hosts import AXIS
 from jaxrts.train.recipe import Recipe
-
-AXIS = "devices"
 
 
 class Learner(NamedTuple):
@@ -47,7 +46,7 @@ def learn(
     def guide_of(vector: Array) -> NetworkGuide:
         return dataclasses.replace(learner.guide, params=unflatten(vector))
 
-    def loss(guide: NetworkGuide, samples: replay.Sample) -> tuple[Array, dict[str, Array]]:
+    def loss(guide: NetworkGuide, samples: replay.Sample) -> tuple[Any, dict[str, Array]]:
         parts = jax.vmap(functools.partial(losses.measure, guide, planner.env, planner.domain))(
             samples
         )

@@ -1,131 +1,117 @@
-"""A whole training run: demonstrations, generations of self-play, and the final scores."""
+"""Training into run folders, so that whatever stops a run, the same call takes it up again."""
 
-import json
+import contextlib
+import itertools
 import math
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import jax
-from jax import Array
+import numpy as np
 
-from jaxrts import files
 from jaxrts.errors import InputError
-from jaxrts.game import bots
 from jaxrts.game.planning import MiniRTS
-from jaxrts.game.scenario import load_scenario
-from jaxrts.htn import Domain, builtin_text, parse_domain
-from jaxrts.nets import NetworkGuide, init_guide
-from jaxrts.search import Environment
-from jaxrts.train import generation, workers
-from jaxrts.train.agents import bot
-from jaxrts.train.arena import match
+from jaxrts.htn import Domain
+from jaxrts.train import evaluation, hosts, storage, workers
 from jaxrts.train.config import TrainConfig
-from jaxrts.train.players import network_agent, vocabulary
-from jaxrts.train.recipe import Recipe, check_fit, recipes
-from jaxrts.train.runs import Run, networks_for, params_digest
+from jaxrts.train.phases import Progress, Resumed, evolve
+from jaxrts.train.recipe import check_fit
+from jaxrts.train.runs import NOT_STARTED, Run
+
+Report = Callable[[Run, dict[str, Any]], None]
+REFUSED = -2
 
 
-class _Phase:
-    """The games, buffer and compiled round of the demonstrations, or of self-play."""
+def train(config: TrainConfig, out: str | Path, report: Report | None = None) -> dict[str, Any]:
+    """Starts, resumes or extends the run in `out`, and scores it.
 
-    def __init__(self, recipe: Recipe, guide: NetworkGuide, key: Array) -> None:
-        self.mesh = generation.make_mesh(recipe.phase.groups)
-        self.recipe, guide, key = generation.replicate(self.mesh, (recipe, guide, key))
-        self.learner, self.groups = generation.begin(self.mesh, self.recipe, guide, key)
-        self.program = generation.generation.lower(
-            self.mesh, self.recipe, self.learner, self.groups
-        )
-
-    def compiled(self) -> Self:
-        self.step = self.program.compile()
-        return self
-
-    def play(self, guide: NetworkGuide, number: int) -> tuple[NetworkGuide, dict[str, Any]]:
-        start = time.perf_counter()
-        learner = self.learner._replace(guide=generation.replicate(self.mesh, guide))
-        self.learner, self.groups, measured = self.step(self.recipe, learner, self.groups)
-        metrics = {name: value.item() for name, value in jax.device_get(measured).items()}
-        if not all(map(math.isfinite, metrics.values())):
-            raise InputError(f"generation {number}'s loss is not finite: lower the learning rate")
-        return self.learner.guide, {
-            "generation": number,
-            **metrics,
-            "seconds": time.perf_counter() - start,
+    `report` is called with the run and the metrics of each new generation. With several hosts, all
+    make this call; the first writes, reports and scores, and the others return nothing.
+    """
+    workers.use_every_core()
+    run = Run.of(config, out)
+    with contextlib.ExitStack() as claims:
+        if failure := train_together([run], claims, report).get(run.folder):
+            raise failure
+        if not hosts.is_writer():
+            return {}
+        return {
+            "out": str(out),
+            "generations": config.generations,
+            "games": sum(row["games"] for row in run.metrics()[1:]),
+            "params_digest": storage.digest(
+                storage.load_arrays(run.folder / "networks" / str(config.generations))
+            ),
+            "scores": evaluation.score_run(run) if config.evaluation_games else {},
         }
 
 
-def generations(
-    config: TrainConfig, env: Environment, domain: Domain
-) -> Iterator[tuple[NetworkGuide, dict[str, Any]]]:
-    """The networks and metrics of generation 0 and of each one after. Nothing is written.
+def train_together(
+    runs: Sequence[Run], claims: contextlib.ExitStack, report: Report | None = None
+) -> dict[Path, InputError]:
+    """Trains runs that differ only in seeds and traced options. Returns why any of them failed.
 
-    `compile_s` is how long a generation waited to be compiled.
+    Their folders stay claimed until `claims` is closed.
     """
-    start = time.perf_counter()
-    init_key, first_key, second_key = jax.random.split(jax.random.key(config.seed), 3)
-    guide = init_guide(networks_for(config, env, domain), env, init_key)
-    demonstrations, selfplay = recipes(config, env, domain)
-    phase = _Phase(demonstrations, guide, first_key)
-    with ThreadPoolExecutor(1) as pool:  # traces self-play while XLA is busy
-        later = (
-            pool.submit(lambda: _Phase(selfplay, guide, second_key).compiled())
-            if config.generations
-            else None
-        )
-        phase.compiled()
-        waited = time.perf_counter() - start
-        learnt, metrics = phase.play(guide, 0)
-        yield learnt, metrics | {"compile_s": waited}
-        start = time.perf_counter()
-        phase = later.result() if later else phase
-    waited = time.perf_counter() - start
-    for number in range(1, config.generations + 1):
-        learnt, metrics = phase.play(learnt, number)
-        yield learnt, metrics | {"compile_s": waited * (number == 1)}
+    env = MiniRTS(runs[0].scenario.build())
+    domain = runs[0].domain(env)
+    failures: dict[Path, InputError] = {}
+    reached = {}
+    for run in runs:
+        try:
+            check_fit(run.config, env, domain)
+            reached[run.folder] = _begin(run, claims)
+        except InputError as error:
+            failures[run.folder] = error
+    todo = [run for run in runs if reached.get(run.folder, math.inf) < run.config.generations]
+    todo.sort(key=lambda run: reached[run.folder])
+    for last, group in itertools.groupby(todo, lambda run: reached[run.folder]):
+        failures |= _advance(list(group), last, env, domain, report)
+    return failures
 
 
-def train(
-    config: TrainConfig, out: str | Path, report: Callable[[dict[str, Any]], None] | None = None
-) -> dict[str, Any]:
-    """Trains into a new run folder. `report` is called with each generation's metrics."""
-    workers.use_every_core()
-    config.check()
-    scenario = load_scenario(
-        config.scenario, **({"terrains": config.terrains} if config.terrains else {})
-    )
-    text = builtin_text() if config.domain is None else files.read_text(config.domain)
-    env = MiniRTS(scenario.build())
-    domain = parse_domain(text, vocabulary(env), config.domain or "the built-in domain")
-    check_fit(config, env, domain)
-    run = Run(Path(out).resolve(), config, scenario, text)
-    run.create()
-    games = 0
-    for guide, metrics in generations(config, env, domain):
-        run.save(metrics["generation"], guide, metrics)
-        games += metrics["games"] if metrics["generation"] else 0
+def _begin(run: Run, claims: contextlib.ExitStack) -> int:
+    """The writer claims and opens the folder, and tells the other hosts what it found."""
+    last = REFUSED
+    try:
+        if hosts.is_writer():
+            claims.enter_context(storage.claim(run.folder, "run.json"))
+            last = run.begin()
+    finally:
+        last = hosts.from_writer(last)
+    if last == REFUSED:
+        raise InputError(f"the first host refused {run.folder}")
+    return last
+
+
+def _advance(
+    runs: list[Run], last: int, env: MiniRTS, domain: Domain, report: Report | None
+) -> dict[Path, InputError]:
+    def load(member: int, like: Any) -> Any:
+        return (runs[member].checkpoint if last else runs[member].weights)(like, last)
+
+    failures: dict[Path, InputError] = {}
+    resumed = None if last == NOT_STARTED else Resumed(last, load)
+    for members in evolve([run.config for run in runs], env, domain, resumed):
+        for run, progress in zip(runs, members, strict=True):
+            try:
+                if run.folder not in failures:
+                    _keep(run, progress, report)
+            except InputError as error:
+                kept = "Every earlier generation is kept."
+                failures[run.folder] = InputError(f"{error}. {kept}")
+        if len(failures) == len(runs):
+            break
+    return failures
+
+
+def _keep(run: Run, progress: Progress, report: Report | None) -> None:
+    guide, state = hosts.fetch((progress.guide, progress.state))
+    numbers = *progress.metrics.values(), *jax.tree.leaves(guide)
+    if not all(np.isfinite(number).all() for number in numbers):
+        raise InputError(f"the loss of generation {progress.metrics['generation']} is not finite")
+    if hosts.is_writer():
+        run.save(guide, state, progress.metrics)
         if report:
-            report(metrics)
-    summary = {
-        "out": str(out),
-        "generations": config.generations,
-        "games": games,
-        "params_digest": params_digest(guide.params),
-        "scores": score_run(run, config.evaluation_games) if config.evaluation_games else {},
-    }
-    (run.folder / "scores.json").write_text(json.dumps(summary["scores"], indent=2), "utf-8")
-    return summary
-
-
-def score_run(run: Run, games: int) -> dict[str, dict[str, Any]]:
-    """The last networks alone, against generation 0 and each bot, on the evaluation maps."""
-    env = MiniRTS(load_scenario(run.scenario, split="eval").build())
-    last, first = (network_agent(env, run.guide(env, g), run.domain(env)) for g in (None, 0))
-    opponents = {"generation 0": first}
-    opponents |= {f"bot:{name}": bot(env.game, level) for level, name in enumerate(bots.LEVELS)}
-    return {
-        name: match(env.game, last, opponent, games, run.config.seed).summary()
-        for name, opponent in opponents.items()
-    }
+            report(run, progress.metrics)

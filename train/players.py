@@ -80,29 +80,38 @@ class Planner(NamedTuple):
 class _Following(NamedTuple):
     course: Course
     age: Array
+    searched: Array  # float32 ticks, in this game so far
 
 
 def planning_agent(planner: Planner) -> Agent:
     """Plans once a period, and follows the chosen course of action in between."""
     check_planner(planner.env, planner.domain, planner.config)
-    return Agent(_next_step, planner, _no_plan, _replan, planner.period, planner.config.width)
+    return Agent(
+        _next_step, planner, _no_plan, _replan, planner.period, planner.config.width, _searched
+    )
+
+
+def _searched(memory: _Following) -> Array:
+    return memory.searched
 
 
 def _no_plan(planner: Planner, key: Array) -> _Following:
-    return _Following(Course(*jnp.zeros((2, planner.config.steps), jnp.int32)), jnp.int32(0))
+    return _Following(
+        Course(*jnp.zeros((2, planner.config.steps), jnp.int32)), jnp.int32(0), jnp.float32(0)
+    )
 
 
 def _replan(planner: Planner, memory: _Following, obs: Any, key: Array) -> _Following:
-    return follow(planner.plan(obs, key))
+    return follow(memory, planner.plan(obs, key))
 
 
-def follow(plan: Plan) -> _Following:
+def follow(memory: _Following, plan: Plan) -> _Following:
     """The memory of a planning agent that has just made `plan`."""
-    return _Following(plan.best, jnp.int32(0))
+    return _Following(plan.best, jnp.int32(0), memory.searched + plan.ticks.sum(dtype=float))
 
 
 def _next_step(planner: Planner, memory: _Following, obs: Any, key: Array) -> tuple[Command, Any]:
-    return Command(*planner.due(*memory)), memory._replace(age=memory.age + 1)
+    return Command(*planner.due(memory.course, memory.age)), memory._replace(age=memory.age + 1)
 
 
 class _Alone(NamedTuple):

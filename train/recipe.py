@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxrts import memory
 from jaxrts.htn import Domain
-from jaxrts.nets import NetworkGuide
+from jaxrts.nets import NetworkGuide, Networks
 from jaxrts.search import Environment
 from jaxrts.search.planner import check_planner
 from jaxrts.train.config import OptimizerConfig, PhaseConfig, TrainConfig
@@ -39,6 +39,11 @@ class Recipe(NamedTuple):
         return self.planner._replace(guide=self.planner.guide or guide)
 
 
+def networks_for(config: TrainConfig, env: Environment, domain: Domain) -> Networks:
+    period = config.planner.period // env.decision_ticks
+    return Networks(len(domain.names.sentences), len(env.action_names), period, config.network)
+
+
 def recipes(config: TrainConfig, env: Environment, domain: Domain) -> tuple[Recipe, Recipe]:
     """For the scripted demonstrations, and for self-play.
 
@@ -61,9 +66,13 @@ def recipes(config: TrainConfig, env: Environment, domain: Domain) -> tuple[Reci
     )
 
 
-def check_fit(config: TrainConfig, env: Environment, domain: Domain) -> None:
-    """Refuses options that do not fit the environment, the domain or the memory."""
+def check_fit(config: TrainConfig, env: Environment, domain: Domain) -> int:
+    """Refuses options that do not fit the environment, the domain or the memory.
+
+    Returns the bytes of the replay buffers.
+    """
     config.check()
+    total = 0
     obs = jax.eval_shape(lambda env: env.observe(env.init(jax.random.key(0)), 0), env)
     for name, recipe in zip(
         ("demonstrations", "selfplay"), recipes(config, env, domain), strict=True
@@ -72,8 +81,10 @@ def check_fit(config: TrainConfig, env: Environment, domain: Domain) -> None:
         phase = recipe.phase
         decisions = recipe.lanes * phase.history * phase.plans * recipe.planner.period
         memory.require(f"{name}.groups", phase.groups, decisions * memory.size_of(obs))
+        total += phase.groups * decisions * memory.size_of(obs)
         memory.require(f"{name}.batch", phase.batch, SAMPLE_SIZE * memory.size_of(obs))
     network = config.network
     memory.require(
         "network.width", network.width, WEIGHT_BYTES * network.width * (network.depth + 4)
     )
+    return total

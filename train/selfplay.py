@@ -46,9 +46,12 @@ def observe_lanes(env: Environment, seats: np.ndarray, games: Any) -> Any:
 
 
 def play_period(
-    planner: Planner, seats: np.ndarray, temperature: Array, games: Any, key: Array
-) -> tuple[Any, Period]:
-    """Plans in every lane of one group, plays the period, and replaces the games that ended."""
+    planner: Planner, seats: np.ndarray, temperature: float, games: Any, key: Array
+) -> tuple[Any, tuple[Period, Array]]:
+    """Plans in every lane of one group, plays the period, and replaces the games that ended.
+
+    Beside the record it returns the ticks that the plans simulated.
+    """
     env, (game, player) = planner.env, np.nonzero(seats)
     plan_key, restart_key = jax.random.split(key)
     plans = jax.vmap(planner.plan)(
@@ -68,14 +71,21 @@ def play_period(
     games, record = lax.scan(decide, games, jnp.arange(planner.period))
     done, _, results = jax.vmap(env.status)(games)
     tasks = planner.domain.names.named
+    obs, live, action, parameter = jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), record)
     period = Period(
-        *jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), record),
+        obs,
+        live,
+        action,
+        parameter,
         instruction=plans.instruction[jnp.arange(len(game)), plans.chosen],
         tasks=jax.vmap(lambda plan: task_target(plan, tasks, temperature))(plans),
         done=done[game],
         result=results[game, player],
     )
-    return select(done, start_games(env, seats, restart_key), games), period
+    return select(done, start_games(env, seats, restart_key), games), (
+        period,
+        plans.ticks.sum(dtype=float),
+    )
 
 
 def start_games(env: Environment, seats: np.ndarray, key: Array) -> Any:

@@ -7,7 +7,7 @@ from jax import Array, lax
 from jaxrts.search import Plan
 
 
-def task_target(plan: Plan, tasks: int, temperature: Array) -> Array:
+def task_target(plan: Plan, tasks: int, temperature: float) -> Array:
     """[N] the coach's own distribution over the candidates, times exp(q / temperature).
 
     A plan made without search teaches its choice. Tasks that were not valid candidates get exactly
@@ -19,7 +19,7 @@ def task_target(plan: Plan, tasks: int, temperature: Array) -> Array:
     return jnp.sum(weight[:, None] * (plan.task[:, None] == jnp.arange(tasks)[None]), 0)
 
 
-def value_targets(done: Array, result: Array, next_value: Array, trace_decay: Array) -> Array:
+def value_targets(done: Array, result: Array, next_value: Array, trace_decay: float) -> Array:
     """[T] lambda-returns of one lane's periods, from that lane's own point of view throughout.
 
         G[t] = result[t]                                        if done[t]

@@ -29,7 +29,10 @@ def use_every_core() -> None:
 
     One computation, such as a generation, can use several cores only as several devices.
     """
-    told = "device_count" in os.environ.get("XLA_FLAGS", "") or jax.config.jax_num_cpu_devices > 0
+    told = (
+        "device_count" in os.environ.get("XLA_FLAGS", "")
+        or jax.config.values["jax_num_cpu_devices"] > 0
+    )
     if not told:
         with contextlib.suppress(RuntimeError):
             jax.config.update("jax_num_cpu_devices", cores())
@@ -97,6 +100,7 @@ _share = jax.jit(at)
 
 @functools.partial(compiling.jit, static_argnums=(0, 1))
 def _in_chunks(function: Callable[..., Any], games_a_row: int, shared: Any, rows: Any) -> Any:
+    compiling.TRACES["batch"] += 1
     return map_chunks(lambda row: function(shared, *row), rows, games_a_row)
 
 

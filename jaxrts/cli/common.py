@@ -4,6 +4,7 @@ import contextlib
 import gc
 import itertools
 import json
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Annotated, Any
 import tyro
 from rich import box
 from rich.console import Console
+from rich.highlighter import NullHighlighter
+from rich.logging import RichHandler
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.table import Table
 
@@ -22,14 +25,20 @@ errors = Console(stderr=True, markup=False, highlight=False)
 
 
 def start_jax() -> None:
-    """Turns the compilation cache on, unless JAX's own settings name one."""
+    """Shows the library's log, and turns the compilation cache on unless JAX has one."""
     gc.set_threshold(100_000)  # importing and tracing make millions of objects, and little garbage
     import jax
 
     from jaxrts.train.workers import use_every_core
 
     use_every_core()
-    if jax.config.jax_compilation_cache_dir is None:
+    log = logging.getLogger("jaxrts")
+    log.setLevel(logging.INFO)
+    log.handlers, log.propagate = (
+        [RichHandler(console=errors, show_path=False, highlighter=NullHighlighter())],
+        False,
+    )
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
         jax.config.update("jax_compilation_cache_dir", str(Path(home) / "jaxrts"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
@@ -52,6 +61,13 @@ def print_table(title: str, header: Iterable[str], rows: Iterable[Iterable[Any]]
     console.width = console.width if console.is_terminal else 200
     console.print(title)
     console.print(table)
+
+
+def print_data(title: str, table: Any) -> None:
+    """One of a report's tables."""
+    from jaxrts.train.experiments.report.page import cell
+
+    print_table(title, table.header, (map(cell, row) for row in table.rows))
 
 
 def score_cells(summary: dict[str, Any]) -> list[str]:

@@ -13,37 +13,62 @@ def run(
     generations: int | None = None,
     scenario: str | None = None,
     domain: str | None = None,
+    demonstrations: str | None = None,
+    tensorboard: bool = False,
+    distributed: bool = False,
+    coordinator: str | None = None,
+    processes: int | None = None,
+    process_id: int | None = None,
     json: common.Json = False,
 ) -> None:
-    """Learn from scripted demonstrations, then from self-play with search.
+    """Learn from demonstrations, then from self-play. The same command resumes or extends a run.
 
     Args:
         config: A TOML file of options, laid over the preset.
         preset: The options to start from.
-        out: A new folder for the run. By default, the first free runs/PRESET-N.
+        out: The run's folder. By default, runs/NAME-SEED, after the config file or the preset.
         seed: Of the networks, the games and the scoring.
-        generations: Of self-play.
+        generations: Of self-play, in all.
         scenario: A built-in name or a file.
         domain: An HTN domain file.
+        demonstrations: A dataset for generation 0, in place of the scripted demonstrations.
+        tensorboard: Also write the metrics for TensorBoard.
+        distributed: Train across the hosts of a Slurm job or a TPU pod.
+        coordinator: Train across hosts named by hand: the first one's ADDRESS:PORT.
+        processes: With a coordinator, how many there are.
+        process_id: With a coordinator, which one this is, from 0.
     """
     common.start_jax()
-    from jaxrts.train import load_config, train, with_options
+    from jaxrts.train import Run, hosts, load_config, train, with_options
+    from jaxrts.train.board import Board
 
     given = {"seed": seed, "generations": generations, "scenario": scenario, "domain": domain}
+    given["demonstration_file"] = demonstrations
     given = {name: value for name, value in given.items() if value is not None}
     options = with_options(load_config(config, preset), given, "options")
-    out = out or common.free_folder(preset)
+    out = out or Path("runs", f"{config.stem if config else preset}-{options.seed}")
+    board = Board() if tensorboard else None
+    if distributed or (coordinator, processes, process_id) != (None, None, None):
+        hosts.join(coordinator, processes, process_id)
 
-    common.errors.print(f"Training into {out}. Generation 0 imitates scripted demonstrations.")
+    source = options.demonstration_file or "scripted demonstrations"
+    common.errors.print(f"Training in {out}. Generation 0 imitates {source}.", soft_wrap=True)
+    shown = 0
     with common.progress("compiling and training", options.generations + 1) as advance:
 
-        def report(metrics: dict[str, Any]) -> None:
+        def report(run: Run, metrics: dict[str, Any]) -> None:
+            nonlocal shown
             common.errors.print(_line(metrics), soft_wrap=True)
+            if board:
+                board(run.folder, metrics)
             if metrics["generation"] == options.generations and options.evaluation_games:
-                common.errors.print("Scoring the last networks...")
-            advance(1)
+                common.errors.print("Scoring the networks...")
+            advance(metrics["generation"] + 1 - shown)
+            shown = metrics["generation"] + 1
 
         summary = train(options, out, report)
+    if not summary:  # another host is the writer
+        return
     if json:
         common.print_json(summary)
     elif summary["scores"]:

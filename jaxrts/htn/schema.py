@@ -12,9 +12,9 @@ class _Section(BaseModel):
 class Limits(_Section):
     """What one decomposition may take. One that takes more is reported, never cut short."""
 
-    steps: int = Field(5, ge=1, le=1024)  # operators in the plan
-    expansions: int = Field(16, ge=1, le=4096)  # tasks and operators visited
-    choices: int = Field(4, ge=1, le=256)  # tasks met with more than one applicable method
+    steps: int = Field(default=5, ge=1, le=1024)  # operators in the plan
+    expansions: int = Field(default=16, ge=1, le=4096)  # tasks and operators visited
+    choices: int = Field(default=4, ge=1, le=256)  # tasks met with more than one applicable method
 
 
 class Operator(_Section):

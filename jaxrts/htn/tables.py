@@ -145,7 +145,7 @@ def _forms(table: np.ndarray) -> Forms:
     for path, form in np.ndenumerate(table):
         constant[path] = form.constant
         for term, (index, factor) in enumerate(form.terms):
-            fact[term, *path], weight[term, *path] = index, factor
+            fact[term][path], weight[term][path] = index, factor
     return Forms(_floats(constant), jnp.asarray(fact), _floats(weight))
 
 

@@ -6,19 +6,19 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from jaxrts import compiling
 from jaxrts.arrays import at
 from jaxrts.game import ACTIONS, Command
 from jaxrts.game.planning import MiniRTS
 from jaxrts.htn import load_domain
 from jaxrts.nets import init_guide
-from jaxrts.train import PRESETS, generation, losses, replay, selfplay
+from jaxrts.train import PRESETS, generation, hosts, losses, replay, selfplay
 from jaxrts.train.players import vocabulary
-from jaxrts.train.recipe import recipes
-from jaxrts.train.runs import networks_for
+from jaxrts.train.recipe import networks_for, recipes
 
 TINY = PRESETS["tiny"]
 CONFIG = dataclasses.replace(TINY, selfplay=dataclasses.replace(TINY.selfplay, opponents="both"))
-MESH = generation.make_mesh(1)
+MESH = hosts.make_mesh(1)
 
 
 @pytest.fixture(scope="module")
@@ -28,21 +28,24 @@ def setting(game):
     env = MiniRTS(dataclasses.replace(game, rules=rules))
     domain = load_domain(vocabulary(env))
     guide = init_guide(networks_for(CONFIG, env, domain), env, jax.random.key(0))
-    return generation.replicate(MESH, (recipes(CONFIG, env, domain)[1], guide))
+    return hosts.place(MESH, (recipes(CONFIG, env, domain)[1], guide))
 
 
 def begin(recipe, guide, seed):
-    return generation.begin(MESH, recipe, guide, generation.replicate(MESH, jax.random.key(seed)))
+    return generation.begin(MESH, recipe, guide, hosts.place(MESH, jax.random.PRNGKey(seed)))
 
 
 def one_round(recipe, guide, seed=0):
-    return generation.generation(MESH, recipe, *begin(recipe, guide, seed))
+    return step(recipe, *begin(recipe, guide, seed))
 
 
-def test_a_generation_traces_once_and_never_meets_the_host(setting, monkeypatch):
+def step(recipe, learner, groups):
+    return [one for (one,) in generation.generation(MESH, (recipe,), (learner,), (groups,))]
+
+
+def test_a_generation_traces_once_and_never_meets_the_host(setting):
     recipe, guide = setting
-    traces, original = [], generation._round
-    monkeypatch.setattr(generation, "_round", lambda *args: traces.append(1) or original(*args))
+    traces = compiling.TRACES["generation"]
     generation.generation.clear_cache()
     changed = recipe._replace(
         optimizer=dataclasses.replace(recipe.optimizer, learning_rate=0.1),
@@ -51,13 +54,13 @@ def test_a_generation_traces_once_and_never_meets_the_host(setting, monkeypatch)
         ),
     )
     ends = []
-    for seed, used in enumerate([recipe, generation.replicate(MESH, changed)]):
+    for seed, used in enumerate([recipe, hosts.place(MESH, changed)]):
         learner, groups = begin(used, guide, seed)
         with jax.transfer_guard("disallow"):
             for _ in range(3):
-                learner, groups, _ = generation.generation(MESH, used, learner, groups)
+                learner, groups, _ = step(used, learner, groups)
         ends.append(jax.tree.leaves(learner.guide.params)[0])
-    assert len(traces) == 1
+    assert compiling.TRACES["generation"] == traces + 1
     assert learner.rounds == 3 and (ends[0] != ends[1]).any()
 
 
@@ -132,11 +135,11 @@ def test_the_step_the_planner_and_a_generation_lower_for_accelerators(
     game, key = recipe.planner.env.game, jax.random.key(0)
     state = jax.eval_shape(game.init, key)
     obs = jax.eval_shape(lambda state: game.observe(state, 0), state)
-    step = generation.generation.__wrapped__
+    one_generation = generation.generation.__wrapped__
     calls = {
         lambda game, *rest: game.step(*rest): (game, state, Command(*np.zeros((2, 2), np.int32))),
         lambda planner, *rest: planner.plan(*rest): (recipe.player(guide), obs, key),
-        lambda *rest: step(MESH, *rest): (recipe, *begin(recipe, guide, 0)),
+        lambda *rest: one_generation(MESH, *zip(rest)): (recipe, *begin(recipe, guide, 0)),
     }
     for function, arguments in calls.items():
         text = jax.export.export(jax.jit(function), platforms=[platform])(*arguments).mlir_module()

@@ -11,7 +11,7 @@ from typing import Any
 import jax
 
 from jaxrts.errors import InputError
-from jaxrts.train import workers
+from jaxrts.train import storage, workers
 from jaxrts.train.experiments.bench.timing import Row
 
 FORMAT = 1
@@ -48,9 +48,7 @@ class Report:
     def add(self, row: Row) -> None:
         self.rows.append(row)
         if self.folder:
-            draft = self.folder / "bench.json.part"
-            draft.write_text(json.dumps(self.data(), indent=2), "utf-8")
-            draft.replace(self.folder / "bench.json")
+            storage.write_json(self.folder / "bench.json", self.data())
             self.plot(self.folder / "bench.png")
 
     def data(self) -> dict[str, Any]:

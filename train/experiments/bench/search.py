@@ -15,17 +15,18 @@ from jaxrts.game import Game
 from jaxrts.game.planning import MiniRTS
 from jaxrts.htn import load_domain
 from jaxrts.nets import NetworkConfig, init_guide
-from jaxrts.search import Environment, PlannerConfig
+from jaxrts.search import Environment, Plan, PlannerConfig
 from jaxrts.search.planner import check_planner
 from jaxrts.train.config import TrainConfig
 from jaxrts.train.experiments.bench.shares import bare_trees, time_shares
 from jaxrts.train.experiments.bench.timing import Row, Timer
 from jaxrts.train.players import Planner, vocabulary
-from jaxrts.train.runs import networks_for
+from jaxrts.train.recipe import networks_for
 
 ORIGINAL_EVALUATIONS_PER_S = 233  # the C++ engine on one AMD EPYC core: copy a game, run 500 ticks
 EVALUATION_TICKS = 500
-THROUGHPUT = PlannerConfig(guesses=1, horizon=EVALUATION_TICKS)  # a simulation is an evaluation
+# With one guess and this horizon, a simulation is an evaluation.
+THROUGHPUT = PlannerConfig(simulations=8, guesses=1, horizon=EVALUATION_TICKS)
 LATENCY = PlannerConfig(simulations=32, guesses=1, horizon=3000)
 POSITIONS, LATEST_POSITION = 64, 80  # different ones, and the decision of the last
 
@@ -50,11 +51,12 @@ def bench_search(
     memory.require("batch", batch, 2 * memory.size_of(positions) / POSITIONS)
     obs = at(positions, np.arange(batch) % POSITIONS)
     keys = jax.random.split(jax.random.key(0), batch)
-    started, run, plans = time.perf_counter(), planner.batched(), []
+    started, run = time.perf_counter(), planner.batched()
+    plans: list[Plan] = []
 
     def call() -> float:
         plans[:] = [run(obs, keys)]
-        return np.sum(plans[0].ticks, dtype=float) / EVALUATION_TICKS
+        return float(plans[0].ticks.sum(dtype=float)) / EVALUATION_TICKS
 
     row = timer.measure(call, started)
     valid = int(plans[0].valid.sum())

@@ -1,0 +1,183 @@
+"""The host's side of training: the two phases of one or more runs that advance together."""
+
+import functools
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, Self
+
+import jax
+import numpy as np
+from jax import Array
+
+from jaxrts.htn import Domain
+from jaxrts.nets import NetworkGuide, init_guide
+from jaxrts.search import Environment
+from jaxrts.train import datasets, generation, hosts
+from jaxrts.train.config import TrainConfig
+from jaxrts.train.generation import Groups
+from jaxrts.train.learning import Learner
+from jaxrts.train.recipe import Recipe, networks_for, recipes
+
+
+class Progress(NamedTuple):
+    """One run after one generation, on the devices."""
+
+    guide: NetworkGuide
+    state: tuple[Learner, Groups] | None  # all of self-play; valid until the next generation
+    metrics: dict[str, Any]
+
+
+class Resumed(NamedTuple):
+    """Where runs left off. `load(member, like)` gives generation 0's guide, or a later state."""
+
+    generation: int
+    load: Callable[[int, Any], Any]
+
+
+class Phase:
+    """The games, buffers and compiled round of the demonstrations, or of self-play."""
+
+    def __init__(
+        self, members: Sequence[Recipe], guides: Sequence[NetworkGuide], keys: Sequence[Array]
+    ) -> None:
+        self.mesh = hosts.make_mesh(members[0].phase.groups)
+        self.place = functools.partial(hosts.place, self.mesh)
+        env = self.place(members[0].planner.env)  # one copy of the maps serves every member
+        self.recipes = tuple(
+            self.place(r._replace(planner=r.planner._replace(env=env))) for r in members
+        )
+        starts = zip(self.recipes, self.place(guides), self.place(keys), strict=True)
+        self.learners, self.groups = zip(
+            *(generation.begin(self.mesh, *s) for s in starts), strict=True
+        )
+
+    def trace(self) -> Self:
+        self._program = generation.generation.lower(
+            self.mesh, self.recipes, self.learners, self.groups
+        )
+        return self
+
+    def compile(self) -> Self:
+        self._step = self._program.compile()
+        return self
+
+    def play(self) -> list[dict[str, Any]]:
+        """One round. Returns each member's metrics."""
+        start = time.perf_counter()
+        self.learners, self.groups, metrics = self._step(self.recipes, self.learners, self.groups)
+        rows = jax.tree.map(lambda x: x.item(), jax.device_get(metrics))
+        return [row | {"seconds": (time.perf_counter() - start) / len(rows)} for row in rows]
+
+    def teach(self, guides: Sequence[NetworkGuide]) -> None:
+        pairs = zip(self.learners, self.place(guides), strict=True)
+        self.learners = tuple(learner._replace(guide=guide) for learner, guide in pairs)
+
+    def restore(self, load: Callable[[int, Any], Any]) -> None:
+        states = [
+            load(i, like) for i, like in enumerate(zip(self.learners, self.groups, strict=True))
+        ]
+        self.learners = tuple(self.place(learner) for learner, _ in states)
+        self.groups = tuple(self.place(groups, split=True) for _, groups in states)
+
+
+def starts(
+    config: TrainConfig, env: Environment, domain: Domain
+) -> tuple[NetworkGuide, Array, Array]:
+    """Untrained networks, and the keys of the two phases as plain arrays."""
+    init_key, *keys = jax.random.split(jax.random.key(config.seed), 3)
+    guide = init_guide(networks_for(config, env, domain), env, init_key)
+    return guide, *map(jax.random.key_data, keys)  # type: ignore[return-value]
+
+
+def evolve(
+    configs: Sequence[TrainConfig], env: Environment, domain: Domain, resumed: Resumed | None = None
+) -> Iterator[list[Progress]]:
+    """Every generation still to come, of runs that differ only in seeds and traced options.
+
+    `compile_s` is how long a generation waited to be compiled. Nothing is written.
+    """
+    start, last = time.perf_counter(), configs[0].generations
+    first = resumed.generation + 1 if resumed else 0
+    guides, first_keys, second_keys = zip(*(starts(c, env, domain) for c in configs), strict=True)
+    demonstrations, selfplay = zip(*(recipes(c, env, domain) for c in configs), strict=True)
+    # Work goes to threads, so that this one can always take a signal, and so that self-play is
+    # traced while XLA compiles the demonstrations.
+    pool = ThreadPoolExecutor(2)
+
+    def prepare() -> Phase:
+        return Phase(selfplay, guides, second_keys).trace().compile()
+
+    try:
+        imitate = _imitation(configs[0], demonstrations, guides, first_keys) if first == 0 else None
+        later = pool.submit(prepare) if max(first, 1) <= last else None
+        if imitate:
+            learnt, rows = pool.submit(imitate).result()
+            waited = (time.perf_counter() - start) / len(rows) - rows[0]["seconds"]
+            pairs = zip(learnt, rows, strict=True)
+            yield [Progress(g, None, {"generation": 0, **m, "compile_s": waited}) for g, m in pairs]
+            start = time.perf_counter()
+        if later is None:
+            return
+        phase = later.result()
+        if resumed and first > 1:
+            phase.restore(resumed.load)
+        else:
+            phase.teach([resumed.load(*pair) for pair in enumerate(guides)] if resumed else learnt)
+        waited = (time.perf_counter() - start) / len(configs)
+        for number in range(max(first, 1), last + 1):
+            members = zip(
+                pool.submit(phase.play).result(), phase.learners, phase.groups, strict=True
+            )
+            yield [
+                Progress(
+                    learner.guide,
+                    (learner, groups),
+                    {"generation": number, **m, "compile_s": waited},
+                )
+                for m, learner, groups in members
+            ]
+            waited = 0.0
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _imitation(
+    config: TrainConfig,
+    members: Sequence[Recipe],
+    guides: Sequence[NetworkGuide],
+    keys: Sequence[Array],
+) -> Callable[[], tuple[list[NetworkGuide], list[dict[str, Any]]]]:
+    """Prepares generation 0, from scripted games or a file. Returns the call that runs it."""
+    if config.demonstration_file:
+        recipe, rings = datasets.as_buffer(config.demonstration_file, members[0])
+        phase = Phase([member._replace(phase=recipe.phase) for member in members], guides, keys)
+        counts = {"games": 0, "decisions": int(np.sum(rings.periods.live))}
+        rings = phase.place(rings, split=True)
+
+        def learn_file() -> tuple[list[NetworkGuide], list[dict[str, Any]]]:
+            start = time.perf_counter()
+            runs = zip(phase.recipes, phase.learners, phase.groups, strict=True)
+            results = jax.device_get(
+                [generation.relearn(phase.mesh, r, x, g._replace(replay=rings)) for r, x, g in runs]
+            )
+            seconds = (time.perf_counter() - start) / len(results)
+            rows = [jax.tree.map(float, m) | counts | {"seconds": seconds} for _, m in results]
+            return [learner.guide for learner, _ in results], rows
+
+        return learn_file
+    phase = Phase(members, guides, keys).trace()
+
+    def learn_scripts() -> tuple[list[NetworkGuide], list[dict[str, Any]]]:
+        rows = phase.compile().play()
+        return [learner.guide for learner in phase.learners], rows
+
+    return learn_scripts
+
+
+def generations(
+    config: TrainConfig, env: Environment, domain: Domain
+) -> Iterator[tuple[NetworkGuide, dict[str, Any]]]:
+    """The networks and metrics of generation 0 and of each one after. Nothing is written."""
+    for (progress,) in evolve([config], env, domain):
+        yield progress.guide, progress.metrics

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import signal
 import sys
 
 from jaxrts.errors import InputError
@@ -9,6 +10,10 @@ from jaxrts.errors import InputError
 COMMANDS = {
     "train": "Learn from scripted demonstrations, then from self-play with search.",
     "match": "Play two agents against each other, from both seats.",
+    "arena": "Play a round robin, and rate the agents.",
+    "sweep": "Run a grid of training runs, matches or benchmarks.",
+    "report": "Turn a run, a sweep or a tournament into an HTML page and CSV files.",
+    "export": "Write a run's recorded play as a dataset.",
     "plan": "Show the candidates of one planning call.",
     "domain show": "Print the built-in HTN domain.",
     "domain check": "Compile a domain file and count what is in it.",
@@ -27,6 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
     if name is None:
         _usage(words)
         return
+    handlers = {number: signal.signal(number, _stop) for number in (signal.SIGINT, signal.SIGTERM)}
     import tyro
 
     try:
@@ -35,9 +41,18 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(f"jaxrts {name}: {error}", file=sys.stderr)
         sys.exit(2)
-    except KeyboardInterrupt:
-        print(f"jaxrts {name}: interrupted", file=sys.stderr, flush=True)
-        os._exit(130)  # a normal exit would wait for the computation in flight
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _stop(number: int, frame: object) -> None:
+    """Leaves at once: a normal exit would wait for the work in flight. Writes are atomic."""
+    name = signal.Signals(number).name
+    os.write(2, f"\njaxrts: stopped by {name}. What was finished is saved.\n".encode())
+    if sys.stderr.isatty():
+        os.write(2, b"\033[?25h")  # a progress bar hides the cursor
+    os._exit(128 + number)
 
 
 def _usage(words: list[str]) -> None:

@@ -1,0 +1,59 @@
+"""The plots of a report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+CURVE_HEADER = ("line", "generation", "self-play games", "seconds", "score", "low", "high")
+
+
+def learning_curves(rows: Sequence[Sequence[Any]]) -> Figure:
+    """Scores against games and against time, from rows under CURVE_HEADER."""
+    figure = Figure((10, 4.2), layout="constrained")
+    panels, labels = figure.subplots(1, 2, sharey=True), list(dict.fromkeys(row[0] for row in rows))
+    for axes, column in zip(panels, (2, 3), strict=True):
+        for label in labels:
+            x, mean, low, high = np.array([(r[column], *r[4:]) for r in rows if r[0] == label]).T
+            axes.plot(x, mean, marker="o", markersize=3)
+            axes.fill_between(x, low, high, alpha=0.15)
+        axes.set(xlabel=CURVE_HEADER[column], ylim=(0, 1.02))
+        axes.grid(alpha=0.3)
+    panels[0].set_ylabel("score")
+    figure.legend(
+        panels[0].lines,
+        map(_plain, labels),
+        loc="outside lower center",
+        ncols=min(4, len(labels)),
+        frameon=False,
+    )
+    return figure
+
+
+def losses(metrics: Sequence[dict[str, Any]]) -> Figure:
+    names = "coach_loss", "action_loss", "parameter_loss", "value_loss"
+    figure = Figure((10, 2.6), layout="constrained")
+    for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
+        axes.plot([row[name] for row in metrics], marker="o", markersize=3)
+        axes.set(title=name.replace("_", " "), xlabel="generation", ylim=(0, None))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure
+
+
+def intervals(rows: Sequence[Sequence[Any]], unit: str) -> Figure:
+    """A dot with its interval for each (label, value, low, high)."""
+    figure = Figure((10, 1 + 0.35 * min(len(rows), 200)), layout="constrained")
+    axes, (value, low, high) = figure.subplots(), np.array([row[1:4] for row in rows], float).T
+    axes.hlines(range(len(rows)), low, high)
+    axes.plot(value, range(len(rows)), "o")
+    axes.set_yticks(range(len(rows)), [_plain(row[0]) for row in rows])
+    axes.set(xlabel=unit, ylim=(len(rows) - 0.5, -0.5))
+    axes.grid(axis="x", alpha=0.3)
+    return figure
+
+
+def _plain(text: str) -> str:
+    """Matplotlib would read what lies between dollar signs as mathematics."""
+    return text.replace("$", r"\$")

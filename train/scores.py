@@ -43,7 +43,7 @@ class MatchResult:
     @property
     def score(self) -> float:
         """The share of the points, with a draw scoring half."""
-        return float(self.outcome.mean() + 1) / 2
+        return (self.wins + self.draws / 2) / len(self.outcome)
 
     def interval(self, confidence: float = 0.95) -> tuple[float, float]:
         """Wilson's interval for the score.

@@ -25,7 +25,7 @@ def hardware() -> str:
         return f"{len(devices)} x {devices[0].device_kind}"
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{model[1] if model else platform.machine()} CPU, {workers.cores()} cores"
+    return f"{model[1] if model else platform.machine()} CPU, {workers.cores()} core(s)"
 
 
 @dataclasses.dataclass

@@ -7,6 +7,7 @@ import time
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
@@ -66,12 +67,13 @@ def bench_smax(batch: int = 64, timer: Timer = Timer()) -> Row | None:
     env = SMAX(scenario=map_name_to_scenario(SMAX_SCENARIO))
 
     def step(state: Any, key: Array) -> tuple[Any, None]:
-        step_key, *keys = jax.random.split(key, 1 + len(env.agents))
+        step_key, action_key = jax.random.split(key)
         legal = env.get_avail_actions(state)
-        actions = {
-            agent: jax.random.categorical(key, 1e9 * (legal[agent] - 1.0))
-            for agent, key in zip(env.agents, keys, strict=True)
-        }
+        teams = env.agents[: env.num_allies], env.agents[env.num_allies :]
+        actions: dict[str, Array] = {}
+        for team, team_key in zip(teams, jax.random.split(action_key), strict=True):
+            logits = 1e9 * (jnp.stack([legal[agent] for agent in team]) - 1.0)
+            actions |= dict(zip(team, jax.random.categorical(team_key, logits), strict=True))
         return env.step(step_key, state, actions)[1], None  # observations are left uncomputed
 
     def steps(state: Any, key: Array) -> Any:

@@ -1,14 +1,15 @@
 """The stopwatch that every benchmark uses."""
 
 import dataclasses
+import resource
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import jax
-import psutil
 
 from jaxrts.errors import InputError
 
@@ -29,7 +30,7 @@ class Timer:
         if self.repeats < 1:
             raise InputError(f"repeats must be at least 1, not {self.repeats}")
         call()
-        first, peak = time.perf_counter() - started, 0
+        first = time.perf_counter() - started
         by_wall, by_cpu, durations = [], [], []
         for _ in range(self.repeats):
             wall, cpu, work, calls = time.perf_counter(), time.process_time(), 0.0, 0
@@ -39,7 +40,6 @@ class Timer:
             by_wall.append(work / wall)
             by_cpu.append(work / cpu)
             durations.append(wall / calls)
-            peak = max(peak, _memory_in_use())
         if self.profile:
             with jax.profiler.trace(self.profile):
                 call()
@@ -50,11 +50,13 @@ class Timer:
             "per_s_range": [min(by_wall), max(by_wall)],
             "per_cpu_s": statistics.median(by_cpu),
             "per_cpu_s_range": [min(by_cpu), max(by_cpu)],
-            "peak_bytes": peak,
+            "peak_bytes": _peak_memory(),
         }
 
 
-def _memory_in_use() -> int:
-    """An accelerator's peak so far. On a CPU, the resident size of the process."""
-    stats = jax.local_devices()[0].memory_stats()
-    return stats["peak_bytes_in_use"] if stats else psutil.Process().memory_info().rss
+def _peak_memory() -> int:
+    """The most that the accelerator, or else this process, has held so far."""
+    if stats := jax.local_devices()[0].memory_stats():
+        return stats["peak_bytes_in_use"]
+    unit = 1 if sys.platform == "darwin" else 1024
+    return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -32,6 +32,8 @@ def bench_train(
     domain = load_domain(vocabulary(env))
     check_fit(config, env, domain)
     rounds = generations(config, env, domain)
-    next(rounds)
+    # The two phases compile at the same time, so their waits are added.
+    compile_s = sum(next(rounds)[1]["compile_s"] for _ in range(2))
     row = timer.measure(lambda: next(rounds)[1]["games"], time.perf_counter())
+    row["compile_s"] = compile_s
     return {"bench": "train", "unit": "games", "batch": groups * group, "slots": game.slots, **row}

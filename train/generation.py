@@ -142,10 +142,11 @@ def play(recipe: Recipe, guide: NetworkGuide, games: Any, key: Array) -> tuple[A
     """One group's round with its value targets, and the ticks that its searches simulated."""
     env, seats, options = recipe.planner.env, recipe.seats, recipe.optimizer
 
-    def period(games: Any, key: Array) -> tuple[Any, tuple[selfplay.Period, Array]]:
+    def period(games: Any, key: Array) -> tuple[Any, Any]:
         return selfplay.play_period(recipe.player(guide), seats, options.temperature, games, key)
 
-    games, (periods, searched) = lax.scan(period, games, jax.random.split(key, recipe.phase.plans))
+    games, record = lax.scan(period, games, jax.random.split(key, recipe.phase.plans))
+    periods, searched = record
     next_obs = jax.tree.map(
         lambda earlier, last: jnp.concatenate([earlier[1:, :, 0], last[None]]),
         periods.obs,

@@ -49,7 +49,7 @@ def main(arguments: list[str] | None = None) -> None:
 def _stop(number: int, frame: object) -> None:
     """Leaves at once: a normal exit would wait for the work in flight. Writes are atomic."""
     name = signal.Signals(number).name
-    os.write(2, f"\njaxrts: stopped by {name}. What was finished is saved.\n".encode())
+    os.write(2, f"\njaxrts: stopped by {name}\n".encode())
     if sys.stderr.isatty():
         os.write(2, b"\033[?25h")  # a progress bar hides the cursor
     os._exit(128 + number)

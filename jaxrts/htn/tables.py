@@ -153,5 +153,5 @@ def _conditions(nested: list[list[list[Condition]]]) -> Conditions:
     table = _padded(nested, 3, _ALWAYS)
     for task, ways in enumerate(nested):
         table[task, len(ways) :].fill(_NEVER)
-    forms, signs = np.frompyfunc(tuple, 1, 2)(table)
-    return Conditions(_forms(forms), jnp.asarray(signs.astype(np.int32)))
+    parts = np.frompyfunc(tuple, 1, 2)(table)
+    return Conditions(_forms(parts[0]), jnp.asarray(parts[1].astype(np.int32)))

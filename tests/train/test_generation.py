@@ -80,7 +80,9 @@ def test_the_record_and_the_counters_of_games_that_hit_the_time_limit(setting):
     assert (stored.periods.obs.tick[..., 0].T == [[0], [500], [1000], [0]]).all()
     assert (stored.periods.done.T == [[False], [False], [True], [False]]).all()
     assert (stored.value[:, 2] == 0).all() and (stored.value[:, 3] != 0).all()
-    np.testing.assert_allclose(stored.periods.tasks.sum(-1), 1, rtol=1e-5)
+    taught = stored.periods.tasks.any(-1)  # not where neither candidate had a decomposition
+    assert taught.mean() > 0.9 and not stored.periods.action[~taught].any()
+    np.testing.assert_allclose(stored.periods.tasks.sum(-1), taught, rtol=1e-5)
     assert (stored.periods.action[..., 1::2] == 0).all() and stored.periods.action[..., 0].any()
     assert not groups.replay.periods.live[:, 4:].any()
 

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -139,6 +140,9 @@ def _remove(draft: Path) -> None:
 
 
 def _cause(error: BaseException) -> str:
+    """One line. Tensorstore puts the system's reason at the end of a very long one."""
+    if reason := re.search(r"OS error \d+: ([^\]]*)", str(error)):
+        return reason[1]
     return getattr(error, "strerror", None) or (str(error).splitlines() or [repr(error)])[0][:200]
 
 

@@ -32,6 +32,7 @@ def start_jax() -> None:
     from jaxrts.train.workers import use_every_core
 
     use_every_core()
+    logging.getLogger("absl").setLevel(logging.CRITICAL)  # orbax logs the errors that we report
     log = logging.getLogger("jaxrts")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = (

@@ -94,8 +94,11 @@ class Report:
                 x, y = ([row[key] for row in rows] for key in ("batch", "per_s"))
                 axes.errorbar(x, y, spread, marker="o", capsize=3, label=label)
             axes.set(xscale="log", xlabel="games side by side", ylabel=f"{unit} a second")
+            batches = sorted({row["batch"] for rows in lines.values() for row in rows})
+            axes.set_xticks(batches, [f"{batch:,}" for batch in batches])
+            axes.set_xticks([], minor=True)
             axes.set_ylim(bottom=0, top=1.1 * axes.get_ylim()[1])
-            axes.legend(fontsize=5.5, loc="upper center", bbox_to_anchor=(0.5, -0.15))
+            axes.legend(fontsize=6, loc="upper center", bbox_to_anchor=(0.5, -0.15))
         figure.savefig(path, dpi=150)
 
 

@@ -1,7 +1,9 @@
 """How the library compiles its outermost functions. Nothing here changes a global setting."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -12,6 +14,7 @@ OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
 }
+MANY_MAPPINGS = 30_000
 # How often the library's large functions have been traced, each of which costs a compilation.
 TRACES: Counter[str] = Counter()
 
@@ -19,3 +22,15 @@ TRACES: Counter[str] = Counter()
 def jit(function: Callable[..., Any], **options: Any) -> Any:
     """`jax.jit`, tuned for one CPU core at a time. It cannot be called inside another jit."""
     return jax.jit(function, compiler_options=OPTIONS, **options)
+
+
+def make_room() -> None:
+    """Drops every compiled function once this process holds very many. Call it between large jobs.
+
+    XLA:CPU maps memory for each kernel, and a generation has thousands. Linux allows a process
+    65,530 mappings by default.
+    """
+    maps = Path("/proc/self/maps")
+    if maps.exists() and maps.read_bytes().count(b"\n") > MANY_MAPPINGS:
+        jax.clear_caches()
+        gc.collect()

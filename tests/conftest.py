@@ -15,3 +15,10 @@ def game():
     from jaxrts.game.generate import generate_maps
 
     return Game(standard_rules(), generate_maps(8, "eval"))
+
+
+@pytest.fixture(autouse=True)
+def room_to_compile():
+    from jaxrts.compiling import make_room
+
+    make_room()

@@ -71,7 +71,7 @@ def generation(
     """Plays a round, adds it to the buffer, and runs the updates, without leaving the devices.
 
     Each tuple has an entry for every run that advances in this call. They share the first one's
-    environment, and are vmapped as far as the device's chunk size allows.
+    environment, and on an accelerator are vmapped as far as its chunk size allows.
     """
     compiling.TRACES["demonstrations" if recipes[0].planner.guide else "generation"] += 1
     return _sharded(mesh, _rounds, (P(), P(AXIS), P()))(recipes, learners, groups)
@@ -113,9 +113,9 @@ def _rounds(
 
     options = zip(*((r.planner.config, r.optimizer) for r in recipes), strict=True)
     members = tuple(stack(*parts) for parts in (*options, learners, groups))
-    results = workers.map_chunks(
-        one, members, len(groups[0].number) * first.lanes * first.planner.config.width
-    )
+    # On a CPU they take turns: vmap gains nothing there, and crashes jaxlib 0.10's YNNPACK kernels.
+    games = len(groups[0].number) * first.lanes * first.planner.config.width
+    results = workers.map_chunks(one, members, max(games, workers.CPU_CHUNK))
     return tuple(tuple(at(part, i) for i in range(len(recipes))) for part in results)
 
 

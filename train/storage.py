@@ -141,8 +141,8 @@ def _remove(draft: Path) -> None:
 
 def _cause(error: BaseException) -> str:
     """One line. Tensorstore puts the system's reason at the end of a very long one."""
-    if reason := re.search(r"OS error \d+: ([^\]]*)", str(error)):
-        return reason[1]
+    if reason := re.search(r"os_error_code='(\d+)'", str(error)):
+        return os.strerror(int(reason[1]))
     return getattr(error, "strerror", None) or (str(error).splitlines() or [repr(error)])[0][:200]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxrts import files
+from jaxrts import compiling, files
 from jaxrts.errors import InputError
 from jaxrts.game.scenario import load_scenario
 from jaxrts.search import PlannerConfig
@@ -55,6 +55,7 @@ def tournament(
         if data["setting"] != setting:
             raise InputError(f"{folder} holds another tournament; choose another folder")
         for a, b in list(itertools.combinations(agents, 2))[len(data["matches"]) :]:
+            compiling.make_room()
             data["matches"].append(match(game, a, b, games, seed, progress=progress).to_letters())
             storage.write_json(folder / MARKER, data)
     return standings(data)

@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 
+from jaxrts import compiling
 from jaxrts.errors import InputError
 from jaxrts.train import storage, workers
 from jaxrts.train.experiments.bench.timing import Row
@@ -47,6 +48,7 @@ class Report:
 
     def add(self, row: Row) -> None:
         self.rows.append(row)
+        compiling.make_room()
         if self.folder:
             storage.write_json(self.folder / "bench.json", self.data())
             self.plot(self.folder / "bench.png")

@@ -73,6 +73,7 @@ def run_group(spec: Sweep, folder: Path, members: list[Member]) -> tuple[dict[st
 
     @contextlib.contextmanager
     def guarded(*these: Member) -> Iterator[None]:
+        compiling.make_room()
         try:
             yield
         except Exception as error:  # whatever stops one member must not stop the rest

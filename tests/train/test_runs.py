@@ -160,7 +160,7 @@ def test_a_run_that_is_killed_and_stopped_ends_as_an_unbroken_one(unbroken, tmp_
     for stop in signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT:
         process = launch(folder)
         until_a_generation_is_saved(process)
-        time.sleep(draw.uniform(0, 0.15))
+        time.sleep(draw.uniform(0, 0.06))
         process.send_signal(stop)
         errors = process.communicate()[1]
         if stop != signal.SIGKILL:

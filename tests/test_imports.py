@@ -13,9 +13,10 @@ MAY_IMPORT = {
     "jaxrts/htn": {"htn"},
     "nets": {"game", "htn", "nets"},
     "search": {"htn", "search"},
-    "train": {"game", "htn", "nets", "search", "train"},
-    "jaxrts/adapters": {"game", "htn", "nets", "search", "train", "adapters"},
-    "jaxrts/cli": {"game", "htn", "nets", "search", "train", "cli"},
+    "jaxrts/view": {"game", "htn", "view"},
+    "train": {"game", "htn", "nets", "search", "view", "train"},
+    "jaxrts/adapters": {"game", "htn", "nets", "search", "view", "train", "adapters"},
+    "jaxrts/cli": {"game", "htn", "nets", "search", "view", "train", "cli"},
 }
 LAYERS = {Path(folder).name for folder in MAY_IMPORT}
 

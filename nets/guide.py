@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxrts.arrays import static
+from jaxrts.nets.language import Library
 from jaxrts.nets.networks import Networks
 
 
@@ -17,7 +18,13 @@ class NetworkGuide:
     """A `jaxrts.search.Guide`. Under jit, the heads that a caller does not use cost nothing."""
 
     params: Any
+    library: Library
     networks: Networks = static()
+
+    @classmethod
+    def of(cls, networks: Networks, params: Any) -> "NetworkGuide":
+        """The guide with these weights. The library must be encoded again whenever they change."""
+        return cls(params, networks.apply(params, method="encode_library"), networks)  # type: ignore[arg-type]
 
     def heads(
         self,
@@ -27,11 +34,11 @@ class NetworkGuide:
         age: Array | int = 0,
         action: Array | int = 0,
     ) -> dict[str, Array]:
-        indices = (jnp.asarray(index) for index in (instruction, age, action))
-        return self.networks.apply(self.params, env.features(obs), *indices)  # type: ignore[return-value]
+        told = self.library.meanings[instruction], jnp.asarray(age), jnp.asarray(action)
+        return self.networks.apply(self.params, env.features(obs), *told)  # type: ignore[return-value]
 
     def instructions(self, env: Any, obs: Any) -> Array:
-        return self.heads(env, obs)["instructions"]
+        return self.library.keys @ self.heads(env, obs)["query"]
 
     def actions(self, env: Any, obs: Any, instruction: Array, age: Array) -> Array:
         return self.heads(env, obs, instruction, age)["actions"]
@@ -48,12 +55,15 @@ class NetworkGuide:
 def init_guide(networks: Networks, env: Any, key: Array) -> NetworkGuide:
     """Untrained networks for an environment."""
     shapes = jax.eval_shape(lambda env: env.features(env.observe(env.init(key), 0)), env)
-    return NetworkGuide(_init(networks, key, shapes), networks)
+    leaves, structure = jax.tree.flatten(shapes)
+    return _init(networks, structure, tuple(leaves), key)
 
 
-def _init(networks: Networks, key: Array, shapes: Any) -> Any:
-    def run(key: Array) -> Any:
-        zero = jnp.int32(0)
-        return networks.init(key, jax.tree.map(jnp.zeros_like, shapes), zero, zero, zero)
+@jax.jit(static_argnums=(0, 1, 2))
+def _init(networks: Networks, structure: Any, shapes: tuple, key: Array) -> NetworkGuide:
+    features = jax.tree.unflatten(structure, map(jnp.zeros_like, shapes))
 
-    return jax.jit(run)(key)
+    def everything(nets: Networks) -> Any:
+        return nets(features, nets.encode_library().meanings[0], jnp.int32(0), jnp.int32(0))
+
+    return NetworkGuide.of(networks, networks.init(key, method=everything))

@@ -9,6 +9,7 @@ from jax import Array
 
 from jaxrts.game.planning.features import TYPES, Features
 from jaxrts.nets.encoders import PooledEncoder
+from jaxrts.nets.language import InstructionEncoder, Language, Library
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,28 +20,30 @@ class NetworkConfig:
     """Layers of the encoder after pooling."""
     entity_width: int = 16
     """Of one entity's embedding."""
+    language: Language = "bow"
+    """How instructions are encoded. With `none`, the executor is told nothing."""
+    instruction_width: int = 24
+    """Of a word, and of a sentence."""
     dtype: Literal["float32", "bfloat16"] = "float32"
     """What the layers compute in. Weights are always float32."""
 
 
 class Coach(nn.Module):
-    """Scores the instruction library, and whether to keep the instruction of a given age."""
+    """Asks for an instruction, and says whether to keep one of a given age."""
 
-    instructions: int
     ages: int
     config: NetworkConfig
 
     def setup(self) -> None:
         width, dtype = self.config.width, self.config.dtype
-        self.hidden, self.scores = (
-            nn.Dense(width, dtype=dtype),
-            nn.Dense(self.instructions, dtype=dtype),
-        )
-        self.by_age = nn.Embed(self.ages, 1, dtype=dtype)
+        self.hidden = nn.Dense(width, dtype=dtype)
+        self.query = nn.Dense(self.config.instruction_width, dtype=dtype)
+        self.by_age = nn.Embed(self.ages, 1, dtype=dtype, embedding_init=nn.initializers.zeros)
         self.by_state = nn.Dense(1, dtype=dtype, kernel_init=nn.initializers.zeros)
 
     def __call__(self, state: Array) -> Array:
-        return self.scores(nn.relu(self.hidden(state))).astype(jnp.float32)
+        """A query. Its product with a sentence's key is that sentence's logit."""
+        return self.query(nn.relu(self.hidden(state))).astype(jnp.float32)
 
     def keep(self, state: Array, age: Array) -> Array:
         # The factor lets the effect of age grow quickly from a small start.
@@ -50,14 +53,12 @@ class Coach(nn.Module):
 class Executor(nn.Module):
     """Turns an instruction into an action, and points at the action's parameter."""
 
-    instructions: int
     actions: int
     ages: int
     config: NetworkConfig
 
     def setup(self) -> None:
         width, dtype = self.config.width, self.config.dtype
-        self.instruction = nn.Embed(self.instructions, width, dtype=dtype)
         self.age = nn.Embed(self.ages, width, dtype=dtype)
         self.action = nn.Embed(self.actions, width, dtype=dtype)
         self.mix, self.hidden = nn.Dense(width, dtype=dtype), nn.Dense(width, dtype=dtype)
@@ -65,8 +66,8 @@ class Executor(nn.Module):
         self.by_type = nn.Dense(TYPES, dtype=dtype)
         self.query = nn.Dense(4, dtype=dtype)
 
-    def context(self, state: Array, instruction: Array, age: Array) -> Array:
-        return self.mix(state) + 4 * (self.instruction(instruction) + self.age(age))
+    def context(self, state: Array, meaning: Array, age: Array) -> Array:
+        return self.mix(state) + meaning.astype(self.config.dtype) + 4 * self.age(age)
 
     def __call__(self, context: Array) -> Array:
         return self.scores(nn.relu(self.hidden(nn.relu(context)))).astype(jnp.float32)
@@ -81,7 +82,7 @@ class Executor(nn.Module):
 class Networks(nn.Module):
     """`period` is the number of decisions that an instruction lasts in the training data."""
 
-    instructions: int
+    sentences: tuple[str, ...]
     actions: int
     period: int
     config: NetworkConfig
@@ -89,14 +90,18 @@ class Networks(nn.Module):
     def setup(self) -> None:
         c = self.config
         self.encoder = PooledEncoder(c.entity_width, c.width, c.depth, c.dtype)
-        self.coach = Coach(self.instructions, self.period + 1, c)
-        self.executor = Executor(self.instructions, self.actions, self.period + 1, c)
+        self.reader = InstructionEncoder(self.sentences, c.language, c.instruction_width, c.width)
+        self.coach = Coach(self.period + 1, c)
+        self.executor = Executor(self.actions, self.period + 1, c)
         self.critic = nn.Sequential(
             [nn.Dense(c.width, dtype=c.dtype), nn.relu, nn.Dense(1, dtype=c.dtype)]
         )
 
-    def context(self, state: Array, instruction: Array, age: Array) -> Array:
-        return self.executor.context(state, instruction, jnp.minimum(age, self.period))
+    def encode_library(self) -> Library:
+        return self.reader()
+
+    def context(self, state: Array, meaning: Array, age: Array) -> Array:
+        return self.executor.context(state, meaning, jnp.minimum(age, self.period))
 
     def keep(self, state: Array, age: Array) -> Array:
         return self.coach.keep(state, jnp.minimum(age, self.period))
@@ -106,13 +111,13 @@ class Networks(nn.Module):
         return jnp.tanh(self.critic(state)[0].astype(jnp.float32))
 
     def __call__(
-        self, features: Features, instruction: Array, age: Array, action: Array
+        self, features: Features, meaning: Array, age: Array, action: Array
     ) -> dict[str, Array]:
         """Every head. An instruction of age 0 has just replaced one that had run its period."""
         state = self.encoder(features)
-        context = self.context(state, instruction, age)
+        context = self.context(state, meaning, age)
         return {
-            "instructions": self.coach(state),
+            "query": self.coach(state),
             "keep": self.keep(state, jnp.where(age == 0, self.period, age)),
             "actions": self.executor(context),
             "parameters": self.executor.point(context, action, features),

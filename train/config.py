@@ -14,6 +14,7 @@ from jaxrts.options import flatten, with_options
 from jaxrts.search import PlannerConfig
 
 Opponents = Literal["self", "bots", "both"]
+Selection = Literal["all", "winners", "advantage"]
 
 
 @jax.tree_util.register_dataclass
@@ -32,12 +33,33 @@ class PhaseConfig:
     updates: int = static(1000)
     batch: int = static(512)
     """Decisions in one update, rounded up to give each planning seat an equal, even share."""
+    rounds: int = static(1)
+    """Rounds in one generation, which is what gets saved and scored."""
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Variety:
+    """How much the coaches of a population differ. Every option is traced, and 0 means none."""
+
+    taste: float = 0.0
+    """Deviation of a bias on each task's logit that lasts the game, so of armies and styles."""
+    opening: float = 0.0
+    """The same, for the first two plans only."""
+    skill: float = 0.0
+    """The best coach multiplies the logits by exp(this), and the worst divides them by it."""
+    mistakes: float = 0.0
+    """Share of plans that take any task at random. The worst coach has twice it, the best none."""
+    wording: float = 0.0
+    """Deviation of a bias on each sentence among those of its task."""
+    aim: float = 0.0
+    """Scale of the Gumbel noise on the logits of the parameters."""
 
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class OptimizerConfig:
-    """Every option is traced."""
+    """The float options are traced."""
 
     learning_rate: float = 3e-3
     """Adam's, at the start of a round. It falls linearly to a tenth by the end."""
@@ -49,6 +71,12 @@ class OptimizerConfig:
     """Lambda of the value targets, from one plan to the next."""
     temperature: float = 0.05
     """The coach learns its own choice among the candidates, weighted by exp(value / this)."""
+    negatives: int = static(4)
+    """Sentences of each task that are drawn for the coach's loss in one update."""
+    selection: Selection = static("all")
+    """Which decisions the coach and the executor learn from."""
+    selectivity: float = 2.0
+    """With `advantage`, a decision weighs 1 + this x (its return - the value head's), up to 2."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,10 +92,15 @@ class TrainConfig:
     """A domain file. By default, the built-in one."""
     evaluation_games: int = 400
     """Against each opponent, at the end. 0 skips the scoring."""
+    library: int | None = None
+    """How many of the domain's sentences are used. By default, all."""
+    start: Literal["demonstrations", "scratch"] = "demonstrations"
+    """With `scratch` there are no demonstrations, and generation 0 is untrained."""
     demonstration_file: str | None = None
     """A dataset for generation 0 to learn from, in place of the scripted demonstrations."""
-    demonstration_noise: float = 1.0
-    """Scale of the Gumbel noise on the advice that the scripted demonstrators follow."""
+    demonstrators: Variety = Variety(1.25, 1.0, 0.7, 0.15, 1.0, 1.0)
+    explorers: Variety = Variety()
+    """Of the networks in self-play."""
     demonstrations: PhaseConfig = PhaseConfig(128, "bots", 24, 1, 3000)
     selfplay: PhaseConfig = PhaseConfig()
     planner: PlannerConfig = PlannerConfig(simulations=3, guesses=5, exploration=1.0)
@@ -88,10 +121,10 @@ _RANGES: dict[str, tuple[float, float]] = {
     "trace_decay": (0, 1),
     **dict.fromkeys(("generations", "evaluation_games", "simulations"), (0, 10**7)),
     **dict.fromkeys(("learning_rate", "clip", "temperature"), (1e-9, 1e30)),
-    **dict.fromkeys(
-        ("demonstration_noise", "exploration", "prior_weight", "weight_decay", "value_weight"),
-        (0, 1e6),
-    ),
+    "mistakes": (0, 0.5),
+    "skill": (0, 5),
+    **dict.fromkeys(("exploration", "prior_weight", "weight_decay", "value_weight"), (0, 1e6)),
+    **dict.fromkeys(("selectivity", "taste", "opening", "wording", "aim"), (0, 1e6)),
 }
 
 PRESETS = {
@@ -105,6 +138,14 @@ PRESETS = {
         network=NetworkConfig(width=16, entity_width=8),
     ),
     "quick": TrainConfig(),
+    "paper": TrainConfig(
+        generations=6,
+        scenario="full_sight",
+        evaluation_games=1000,
+        selfplay=PhaseConfig(64, "self", 40, 6, 2000),
+        planner=PlannerConfig(simulations=3, guesses=2, exploration=1.0),
+        network=NetworkConfig(language="rnn"),
+    ),
     "gpu": TrainConfig(
         generations=50,
         evaluation_games=2000,

@@ -2,15 +2,12 @@
 
 import dataclasses
 import math
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 
-from jaxrts import memory
 from jaxrts.errors import InputError
 from jaxrts.train import selfplay, storage
 from jaxrts.train.recipe import Recipe
@@ -23,17 +20,14 @@ def save_dataset(path: str | Path, data: Replay, recipe: Recipe) -> None:
     """Writes periods that lie along one leading axis. An existing file is left alone."""
     if Path(path).exists():
         raise InputError(f"{path} exists; choose another name")
-    arrays: dict[str, Any] = storage.named(data.periods) | _names(recipe)
-    arrays |= {"value": data.value, "format": np.int32(FORMAT)}
-    with storage.replacing(Path(path)) as file:
-        np.savez_compressed(file, allow_pickle=False, **arrays)
+    arrays = storage.named(data.periods) | _names(recipe) | {"value": data.value}
+    storage.write_npz(Path(path), arrays, FORMAT)
 
 
 def load_dataset(path: str | Path, recipe: Recipe) -> Replay:
     """The periods of a file, checked against the recipe's environment, domain and period."""
-    path, arrays = Path(path), _read(Path(path))
-    if arrays.get("format", np.array(None)).tolist() != FORMAT:
-        raise InputError(f"{path}: this release reads datasets of format {FORMAT}")
+    path = Path(path)
+    arrays = storage.read_npz(path, FORMAT, "a dataset")
     for name, words in _names(recipe).items():
         if arrays.get(name, np.array([])).tolist() != words.tolist():
             raise InputError(f"{path}: its {name} are not those of this domain and game")
@@ -87,13 +81,3 @@ def _blank(recipe: Recipe) -> selfplay.Period:
         return selfplay.blank_period(planner, recipe.seats, games)
 
     return jax.eval_shape(blank, recipe.planner)
-
-
-def _read(path: Path) -> dict[str, np.ndarray]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            memory.require(f"the bytes in {path}", sum(e.file_size for e in archive.infolist()), 1)
-        with np.load(path, allow_pickle=False) as file:
-            return {name: np.asarray(file[name]) for name in file}
-    except (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} cannot be read as a dataset: {error}") from error

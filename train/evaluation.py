@@ -34,7 +34,7 @@ def learning_curve(
 ) -> list[dict[str, Any]]:
     """Evenly spaced generations: the self-play games and seconds so far, and every match."""
     env, rows = MiniRTS(load_scenario(run.scenario, split="eval").build()), run.metrics()
-    last, domain = run.guide(env), run.domain(env)
+    last, domain = run.networks(env)
     panel = {label: load_agent(name, env.game) for label, name in opponents.items()}
     curve = []
     for generation in (

@@ -16,33 +16,33 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxrts import compiling
-from jaxrts.arrays import at, stack
+from jaxrts.arrays import at, select, stack
 from jaxrts.nets import NetworkGuide
 from jaxrts.train import replay, selfplay, workers
 from jaxrts.train.hosts import AXIS
 from jaxrts.train.learning import Learner, learn, new_learner
 from jaxrts.train.recipe import Recipe
 from jaxrts.train.replay import Replay
+from jaxrts.train.selfplay import Games
 from jaxrts.train.targets import value_targets
 
 Metrics = dict[str, Array]
+COUNTS = ("games", "decisions", "games_against_bots", "wins_against_bots", "searched_ticks")
 
 
 class Groups(NamedTuple):
     """What is spread over the devices, along the leading axis."""
 
     number: Array
-    games: Any
+    games: Games
     replay: Replay
 
 
 @functools.partial(jax.jit, static_argnames="mesh")
 def begin(mesh: Mesh, recipe: Recipe, guide: NetworkGuide, key: Array) -> tuple[Learner, Groups]:
     """Fresh games, an empty buffer and a fresh optimizer."""
-    phase, (games_key, key) = (
-        recipe.phase,
-        jax.random.split(key),
-    )  # plain arrays, so they can be stored
+    phase = recipe.phase
+    games_key, key = jax.random.split(key)  # plain arrays, so they can be stored
 
     def group(number: Array) -> Groups:
         games = selfplay.start_games(
@@ -79,15 +79,18 @@ def generation(
 
 @functools.partial(compiling.jit, static_argnames="mesh")
 def relearn(
-    mesh: Mesh, recipe: Recipe, learner: Learner, groups: Groups
+    mesh: Mesh, recipe: Recipe, learner: Learner, rings: Replay, filled: Array
 ) -> tuple[Learner, Metrics]:
-    """A round's updates on buffers that were filled from a file."""
+    """A round's updates on the first `filled` periods of buffers that were filled elsewhere."""
 
-    def updates(recipe: Recipe, learner: Learner, groups: Groups) -> tuple[Learner, Metrics]:
-        keys = _keys(learner, groups)[:, 1]
-        return learn(recipe, learner._replace(rounds=learner.rounds + 1), groups.replay, keys)
+    def updates(
+        recipe: Recipe, shared: tuple[Learner, Array], own: tuple[Replay, Array]
+    ) -> tuple[Learner, Metrics]:
+        (learner, filled), (rings, numbers) = shared, own
+        return learn(recipe, learner, rings, filled, _keys(learner, numbers)[:, 1])
 
-    return _sharded(mesh, updates, P())(recipe, learner, groups)
+    numbers = jnp.arange(recipe.phase.groups)
+    return _sharded(mesh, updates, P())(recipe, (learner, filled), (rings, numbers))
 
 
 def _sharded(mesh: Mesh, function: Callable[..., Any], out_specs: Any) -> Callable[..., Any]:
@@ -105,13 +108,12 @@ def _rounds(
     if len(recipes) == 1:
         return tuple((part,) for part in _round(first, learners[0], groups[0]))
 
-    def one(member: tuple[Any, Any, Learner, Groups]) -> tuple[Learner, Groups, Metrics]:
-        config, optimizer, learner, own = member
-        return _round(
-            Recipe(first.planner._replace(config=config), first.phase, optimizer), learner, own
-        )
+    def one(member: tuple[Any, Any, Any, Learner, Groups]) -> tuple[Learner, Groups, Metrics]:
+        config, optimizer, variety, learner, own = member
+        recipe = Recipe(first.planner._replace(config=config), first.phase, optimizer, variety)
+        return _round(recipe, learner, own)
 
-    options = zip(*((r.planner.config, r.optimizer) for r in recipes), strict=True)
+    options = zip(*((r.planner.config, r.optimizer, r.variety) for r in recipes), strict=True)
     members = tuple(stack(*parts) for parts in (*options, learners, groups))
     # On a CPU they take turns: vmap gains nothing there, and crashes jaxlib 0.10's YNNPACK kernels.
     games = len(groups[0].number) * first.lanes * first.planner.config.width
@@ -119,38 +121,43 @@ def _rounds(
     return tuple(tuple(at(part, i) for i in range(len(recipes))) for part in results)
 
 
-def _keys(learner: Learner, groups: Groups) -> Array:
+def _keys(learner: Learner, numbers: Array) -> Array:
     """[groups, 2] for this round's play and for its updates."""
     key = jax.random.fold_in(learner.key, learner.rounds)
-    return jax.vmap(lambda number: jax.random.split(jax.random.fold_in(key, number)))(groups.number)
+    return jax.vmap(lambda number: jax.random.split(jax.random.fold_in(key, number)))(numbers)
 
 
 def _round(recipe: Recipe, learner: Learner, groups: Groups) -> tuple[Learner, Groups, Metrics]:
-    keys = _keys(learner, groups)
+    keys = _keys(learner, groups.number)
     games, new, searched = workers.map_chunks(
         lambda group: play(recipe, learner.guide, *group),
         (groups.games, keys[:, 0]),
         recipe.lanes * recipe.planner.config.width,
     )
     rings = jax.vmap(replay.add, (0, 0, None))(groups.replay, new, learner.rounds)
-    learner, metrics = learn(recipe, learner._replace(rounds=learner.rounds + 1), rings, keys[:, 1])
+    filled = jnp.minimum(learner.rounds + 1, recipe.phase.history) * recipe.phase.plans
+    learner, metrics = learn(recipe, learner, rings, filled, keys[:, 1])
     counts = lax.psum(_count(recipe.seats, new.periods) | {"searched_ticks": searched.sum()}, AXIS)
     return learner, Groups(groups.number, games, rings), metrics | counts
 
 
-def play(recipe: Recipe, guide: NetworkGuide, games: Any, key: Array) -> tuple[Any, Replay, Array]:
+def play(
+    recipe: Recipe, guide: NetworkGuide, games: Games, key: Array
+) -> tuple[Games, Replay, Array]:
     """One group's round with its value targets, and the ticks that its searches simulated."""
     env, seats, options = recipe.planner.env, recipe.seats, recipe.optimizer
 
-    def period(games: Any, key: Array) -> tuple[Any, Any]:
-        return selfplay.play_period(recipe.player(guide), seats, options.temperature, games, key)
+    def period(games: Games, key: Array) -> tuple[Games, Any]:
+        games, record = recipe.play_period(guide, games)
+        done = jax.vmap(env.status)(games.state)[0]
+        return select(done, selfplay.start_games(env, seats, key), games), record
 
     games, record = lax.scan(period, games, jax.random.split(key, recipe.phase.plans))
     periods, searched = record
     next_obs = jax.tree.map(
         lambda earlier, last: jnp.concatenate([earlier[1:, :, 0], last[None]]),
         periods.obs,
-        selfplay.observe_lanes(env, seats, games),
+        selfplay.observe_lanes(env, seats, games.state),
     )
     values = jax.vmap(jax.vmap(functools.partial(guide.value, env)))(next_obs)
     targets = jax.vmap(value_targets, (1, 1, 1, None), 1)

@@ -1,6 +1,5 @@
 """The updates of one round: Optax steps on draws from the replay buffer, summed over devices."""
 
-import dataclasses
 import functools
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from jaxrts.nets import NetworkGuide
 from jaxrts.train import losses, replay
 from jaxrts.train.config import OptimizerConfig
 from jaxrts.train.hosts import AXIS
+from jaxrts.train.library import draw_wordings
 from jaxrts.train.recipe import Recipe
 
 
@@ -33,24 +33,21 @@ def new_learner(guide: NetworkGuide, options: OptimizerConfig, key: Array) -> Le
 
 
 def learn(
-    recipe: Recipe, learner: Learner, rings: replay.Replay, keys: Array
+    recipe: Recipe, learner: Learner, rings: replay.Replay, filled: Array, keys: Array
 ) -> tuple[Learner, dict[str, Array]]:
-    """Learns from this device's groups, with a key for each. Metrics are of the last tenth."""
-    phase, options, planner = recipe.phase, recipe.optimizer, recipe.planner
-    lanes = phase.groups * recipe.lanes
+    """Learns from the first `filled` periods of this device's rings, with a key for each ring.
+
+    Metrics are of the last tenth of the updates.
+    """
+    phase, options = recipe.phase, recipe.optimizer
+    lanes = phase.groups * rings.value.shape[-1]
     pairs = -(-phase.batch // (2 * lanes))
-    filled = jnp.minimum(learner.rounds, phase.history) * phase.plans
-    weights = dict.fromkeys(losses.LOSSES, 1.0) | {"value_loss": options.value_weight}
+    weights = dict.fromkeys(losses.POLICY_LOSSES, 1.0) | {"value_loss": options.value_weight}
     start, unflatten = ravel_pytree(learner.guide.params)
+    guide_of = functools.partial(NetworkGuide.of, learner.guide.networks)
 
-    def guide_of(vector: Array) -> NetworkGuide:
-        return dataclasses.replace(learner.guide, params=unflatten(vector))
-
-    def loss(guide: NetworkGuide, samples: replay.Sample) -> tuple[Any, dict[str, Array]]:
-        parts = jax.vmap(functools.partial(losses.measure, guide, planner.env, planner.domain))(
-            samples
-        )
-        sums = {name: jnp.stack([x * w, w], dtype=float).sum(1) for name, (x, w) in parts.items()}
+    def loss(params: Any, samples: replay.Sample, key: Array) -> tuple[Any, dict[str, Array]]:
+        sums = totals(recipe, guide_of(params), samples, key)
         total = sum(weight * sums[name][0] for name, weight in weights.items())
         return total / (2 * pairs * lanes), sums
 
@@ -61,15 +58,31 @@ def learn(
             return replay.draw(ring, filled, pairs, jax.random.fold_in(key, step))
 
         samples = jax.tree.map(lambda leaf: lax.collapse(leaf, 0, 3), jax.vmap(draw)(rings, keys))
-        gradients, sums = jax.grad(loss, has_aux=True)(guide_of(vector), samples)
+        # Every device draws the same negatives. The keys of the rounds are the small numbers.
+        shared = jax.random.fold_in(learner.key, ~(learner.rounds * phase.updates + step))
+        gradients, sums = jax.grad(loss, has_aux=True)(unflatten(vector), samples, shared)
         gradient = lax.psum(ravel_pytree(gradients)[0], AXIS)
         change, state = _optimizer(options, step / phase.updates).update(gradient, state, vector)
         return (vector + change, state), sums
 
     (vector, state), sums = lax.scan(update, (start, learner.optimizer), jnp.arange(phase.updates))
     last = lax.psum({name: x[phase.updates * 9 // 10 :].sum(0) for name, x in sums.items()}, AXIS)
-    metrics = {name: total / jnp.maximum(weight, 1) for name, (total, weight) in last.items()}
-    return learner._replace(guide=guide_of(vector), optimizer=state), metrics
+    return Learner(guide_of(unflatten(vector)), state, learner.rounds + 1, learner.key), means(last)
+
+
+def totals(
+    recipe: Recipe, guide: NetworkGuide, samples: replay.Sample, key: Array
+) -> dict[str, Array]:
+    """[2] for each loss and accuracy: its weighted sum over the samples, and their weight."""
+    env, domain, options = recipe.planner.env, recipe.planner.domain, recipe.optimizer
+    negatives = draw_wordings(domain, options.negatives, key)
+    measure = functools.partial(losses.measure, guide, env, domain, options, negatives)
+    parts = jax.vmap(measure)(samples)
+    return {name: jnp.stack([x * w, w], dtype=float).sum(1) for name, (x, w) in parts.items()}
+
+
+def means(sums: dict[str, Array]) -> dict[str, Array]:
+    return {name: total / jnp.maximum(weight, 1) for name, (total, weight) in sums.items()}
 
 
 def _optimizer(

@@ -9,14 +9,20 @@ from jaxrts.htn import Domain
 from jaxrts.nets import NetworkGuide
 from jaxrts.search import Environment
 from jaxrts.search.paths import ILLEGAL
-from jaxrts.search.planner import task_logits
+from jaxrts.train.config import OptimizerConfig
+from jaxrts.train.library import wordings
 from jaxrts.train.replay import Sample
 
-LOSSES = ("coach_loss", "keep_loss", "action_loss", "parameter_loss", "value_loss")
+POLICY_LOSSES = ("coach_loss", "keep_loss", "action_loss", "parameter_loss")
 
 
 def measure(
-    guide: NetworkGuide, env: Environment, domain: Domain, sample: Sample
+    guide: NetworkGuide,
+    env: Environment,
+    domain: Domain,
+    options: OptimizerConfig,
+    negatives: Array,
+    sample: Sample,
 ) -> dict[str, tuple[Array, Array]]:
     """Each loss and accuracy as (value, weight). The weight is 0 where it does not apply.
 
@@ -27,7 +33,9 @@ def measure(
     action = jnp.where(legal[sample.action], sample.action, 0)
     pointable = env.legal_parameters(sample.obs, action)
     heads = guide.heads(env, sample.obs, sample.instruction, sample.age, action)
-    tasks = task_logits(domain.sentence_task, domain.names.named, heads["instructions"])
+    tasks = sampled_task_logits(
+        guide.library.keys, domain, negatives, sample.instruction, heads["query"]
+    )
     action_loss, action_right = _classify(heads["actions"], legal, action)
     parameter_loss, parameter_right = _classify(heads["parameters"], pointable, sample.parameter)
 
@@ -35,19 +43,48 @@ def measure(
     opens = live & (sample.age == 0) & sample.tasks.any()
     commands = live & (action != 0)
     points = commands & pointable[sample.parameter] & (jnp.sum(pointable) > 1)
+    weight = selection_weight(options, sample.value, jax.lax.stop_gradient(heads["value"]))
     return {
-        "coach_loss": (-jnp.sum(sample.tasks * tasks), opens),
+        "coach_loss": (-jnp.sum(sample.tasks * tasks), weight * opens),
         "keep_loss": (
             optax.sigmoid_binary_cross_entropy(heads["keep"], 1.0 * (sample.age > 0)),
             live,
         ),
-        "action_loss": (action_loss, live),
-        "parameter_loss": (parameter_loss, points),
+        "action_loss": (action_loss, weight * live),
+        "parameter_loss": (parameter_loss, weight * points),
         "value_loss": ((heads["value"] - sample.value) ** 2, live),
         "coach_accuracy": (jnp.argmax(tasks) == jnp.argmax(sample.tasks), opens),
         "action_accuracy": (action_right, commands),
         "parameter_accuracy": (parameter_right, points),
     }
+
+
+def selection_weight(options: OptimizerConfig, returned: Array, expected: Array) -> Array:
+    """How much a decision is imitated, from its value target and the value head's estimate.
+
+    The weight of `advantage` is linear. An exponential one would favour the tasks whose returns
+    vary most.
+    """
+    if options.selection == "winners":
+        return 1.0 * (returned > 0)
+    if options.selection == "advantage":
+        return jnp.clip(1 + options.selectivity * (returned - expected), 0, 2)
+    return jnp.float32(1)
+
+
+def sampled_task_logits(
+    keys: Array, domain: Domain, negatives: Array, said: Array, query: Array
+) -> Array:
+    """[N] log-probabilities of tasks, estimated from the sentences `negatives` [N, k].
+
+    The sentence that was `said` takes the place of one of its own task's. Each drawn sentence
+    stands for an equal share of its task's.
+    """
+    tasks, count = negatives.shape
+    own = jnp.arange(tasks) == domain.sentence_task[said]
+    drawn = keys[negatives.T] @ query
+    logits = jnp.where(own[None] & (jnp.arange(count) == 0)[:, None], keys[said] @ query, drawn)
+    return jax.nn.log_softmax(jax.nn.logsumexp(logits, 0) + jnp.log(wordings(domain)[1]))
 
 
 def _classify(logits: Array, legal: Array, label: Array) -> tuple[Array, Array]:

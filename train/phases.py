@@ -63,11 +63,19 @@ class Phase:
         return self
 
     def play(self) -> list[dict[str, Any]]:
-        """One round. Returns each member's metrics."""
-        start = time.perf_counter()
-        self.learners, self.groups, metrics = self._step(self.recipes, self.learners, self.groups)
-        rows = jax.tree.map(lambda x: x.item(), jax.device_get(metrics))
-        return [row | {"seconds": (time.perf_counter() - start) / len(rows)} for row in rows]
+        """One generation's rounds. Returns each member's total counts and last losses."""
+        start, rounds = time.perf_counter(), []
+        for _ in range(self.recipes[0].phase.rounds):
+            self.learners, self.groups, row = self._step(self.recipes, self.learners, self.groups)
+            rounds.append(row)
+        members = list(zip(*jax.tree.map(lambda x: x.item(), jax.device_get(rounds)), strict=True))
+        seconds = (time.perf_counter() - start) / len(members)
+        return [
+            rows[-1]
+            | {name: sum(row[name] for row in rows) for name in generation.COUNTS}
+            | {"seconds": seconds}
+            for rows in members
+        ]
 
     def teach(self, guides: Sequence[NetworkGuide]) -> None:
         pairs = zip(self.learners, self.place(guides), strict=True)
@@ -148,7 +156,9 @@ def _imitation(
     guides: Sequence[NetworkGuide],
     keys: Sequence[Array],
 ) -> Callable[[], tuple[list[NetworkGuide], list[dict[str, Any]]]]:
-    """Prepares generation 0, from scripted games or a file. Returns the call that runs it."""
+    """Prepares generation 0, from scripted games, a file or nothing. Returns the call to run it."""
+    if config.start == "scratch":
+        return lambda: (list(guides), [{"games": 0, "decisions": 0, "seconds": 0.0}] * len(guides))
     if config.demonstration_file:
         recipe, rings = datasets.as_buffer(config.demonstration_file, members[0])
         phase = Phase([member._replace(phase=recipe.phase) for member in members], guides, keys)
@@ -157,10 +167,13 @@ def _imitation(
 
         def learn_file() -> tuple[list[NetworkGuide], list[dict[str, Any]]]:
             start = time.perf_counter()
-            runs = zip(phase.recipes, phase.learners, phase.groups, strict=True)
-            results = jax.device_get(
-                [generation.relearn(phase.mesh, r, x, g._replace(replay=rings)) for r, x, g in runs]
-            )
+            results = []
+            for own, learner in zip(phase.recipes, phase.learners, strict=True):
+                for _ in range(own.phase.rounds):
+                    learner, metrics = generation.relearn(
+                        phase.mesh, own, learner, rings, np.int32(own.phase.plans)
+                    )
+                results.append(jax.device_get((learner, metrics)))
             seconds = (time.perf_counter() - start) / len(results)
             rows = [jax.tree.map(float, m) | counts | {"seconds": seconds} for _, m in results]
             return [learner.guide for learner, _ in results], rows

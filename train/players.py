@@ -17,6 +17,7 @@ from jaxrts.search import Environment, Guide, Plan, PlannerConfig, plan
 from jaxrts.search.evaluation import Course
 from jaxrts.search.planner import check_planner, task_logits
 from jaxrts.train.agents import Agent
+from jaxrts.train.library import wording_rank
 from jaxrts.train.workers import Batched
 
 
@@ -32,9 +33,11 @@ class AdviceGuide:
     domain: Domain
 
     def instructions(self, env: Environment, obs: Any) -> Array:
-        task = self.domain.sentence_task
-        wordings = jnp.sum(task[:, None] == task[None], 1)
-        return advise(self.domain, env.facts(obs))[task] - jnp.log(wordings)
+        task, count = self.domain.sentence_task, self.domain.names.named
+        wording = -jnp.log(1 + wording_rank(self.domain))  # Zipf's law
+        return (advise(self.domain, env.facts(obs)) - task_logits(task, count, wording))[
+            task
+        ] + wording
 
     def parameters(
         self, env: Environment, obs: Any, instruction: Array, age: Array, action: Array
@@ -118,6 +121,7 @@ class _Alone(NamedTuple):
     env: Environment
     guide: NetworkGuide
     domain: Domain  # read only for which sentences mean the same
+    temperature: Array
 
 
 class _Instructed(NamedTuple):
@@ -125,9 +129,15 @@ class _Instructed(NamedTuple):
     age: Array
 
 
-def network_agent(env: Environment, guide: NetworkGuide, domain: Domain) -> Agent:
-    """The networks alone, with no HTN and no search. Each head takes its best legal choice."""
-    return Agent(_obey, _Alone(env, guide, domain), _no_instruction)
+def network_agent(
+    env: Environment, guide: NetworkGuide, domain: Domain, temperature: float = 0.4
+) -> Agent:
+    """The networks alone, with no HTN and no search.
+
+    The coach draws its task at `temperature`: two that always took the likeliest could each wait
+    for the other for ever. Every other head takes its likeliest legal choice.
+    """
+    return Agent(_obey, _Alone(env, guide, domain, jnp.float32(temperature)), _no_instruction)
 
 
 def _no_instruction(params: _Alone, key: Array) -> _Instructed:
@@ -135,19 +145,20 @@ def _no_instruction(params: _Alone, key: Array) -> _Instructed:
 
 
 def _obey(params: _Alone, memory: _Instructed, obs: Any, key: Array) -> tuple[Command, Any]:
-    env, guide, domain = params
+    env, guide, domain, temperature = params
     features = env.features(obs)
 
     def act(nets: Networks) -> tuple[Command, _Instructed]:
         state = nets.encoder(features)
-        logits = nets.coach(state)
-        task = jnp.argmax(task_logits(domain.sentence_task, domain.names.named, logits))
+        logits = guide.library.keys @ nets.coach(state)
+        tasks = task_logits(domain.sentence_task, domain.names.named, logits)
+        task = jnp.argmax(tasks + temperature * jax.random.gumbel(key, tasks.shape))
         keep = (memory.instruction != NONE) & (nets.keep(state, memory.age) > 0)
         instruction = jnp.where(
             keep, memory.instruction, _best(logits, domain.sentence_task == task)
         )
         age = memory.age * keep
-        context = nets.context(state, instruction, age)
+        context = nets.context(state, guide.library.meanings[instruction], age)
         action = _best(nets.executor(context), env.legal_actions(obs))
         pointed = nets.executor.point(context, action, features)
         parameter = _best(pointed, env.legal_parameters(obs, action))

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
+from jax import Array
 
 from jaxrts import memory
 from jaxrts.htn import Domain
 from jaxrts.nets import NetworkGuide, Networks
-from jaxrts.search import Environment
+from jaxrts.search import Environment, PlannerConfig
 from jaxrts.search.planner import check_planner
-from jaxrts.train.config import OptimizerConfig, PhaseConfig, TrainConfig
+from jaxrts.train.config import OptimizerConfig, PhaseConfig, TrainConfig, Variety
 from jaxrts.train.players import AdviceGuide, Planner
-from jaxrts.train.selfplay import planning_seats
+from jaxrts.train.selfplay import Games, Period, planning_seats, play_period
 
 SAMPLE_SIZE = 10  # one decision with its features and activations, in observations
 WEIGHT_BYTES = 16  # with its gradient and Adam's two moments
@@ -25,6 +26,7 @@ class Recipe(NamedTuple):
     planner: Planner
     phase: PhaseConfig
     optimizer: OptimizerConfig
+    variety: Variety
 
     @property
     def seats(self) -> np.ndarray:
@@ -38,31 +40,38 @@ class Recipe(NamedTuple):
     def player(self, guide: NetworkGuide) -> Planner:
         return self.planner._replace(guide=self.planner.guide or guide)
 
+    def play_period(self, guide: NetworkGuide, games: Games) -> tuple[Games, tuple[Period, Array]]:
+        temperature = self.optimizer.temperature
+        return play_period(self.player(guide), self.variety, self.seats, temperature, games)
+
 
 def networks_for(config: TrainConfig, env: Environment, domain: Domain) -> Networks:
     period = config.planner.period // env.decision_ticks
-    return Networks(len(domain.names.sentences), len(env.action_names), period, config.network)
+    return Networks(domain.names.sentences, len(env.action_names), period, config.network)
 
 
 def recipes(config: TrainConfig, env: Environment, domain: Domain) -> tuple[Recipe, Recipe]:
     """For the scripted demonstrations, and for self-play.
 
-    A demonstrator follows the domain's advice with noise, and does not look ahead. Its second
-    task is there in case the first has no decomposition.
+    A demonstrator draws a task by the domain's advice, in a persona, and does not look ahead.
     """
-    scripted = dataclasses.replace(
-        config.planner,
-        tasks=min(2, config.planner.tasks),
+    scripted = Planner(env, AdviceGuide(domain), domain, without_search(config.planner, 1.0))
+    searcher = Planner(env, None, domain, config.planner)  # type: ignore[arg-type]
+    return (
+        Recipe(scripted, config.demonstrations, config.optimizer, config.demonstrators),
+        Recipe(searcher, config.selfplay, config.optimizer, config.explorers),
+    )
+
+
+def without_search(config: PlannerConfig, exploration: float) -> PlannerConfig:
+    """The coach's first task, decomposed. The second is there in case that cannot be done."""
+    return dataclasses.replace(
+        config,
+        tasks=min(2, config.tasks),
         simulations=0,
         htn=True,
         choose="best",
-        exploration=config.demonstration_noise,
-    )
-    demonstrator = Planner(env, AdviceGuide(domain), domain, scripted)
-    searcher = Planner(env, None, domain, config.planner)  # type: ignore[arg-type]
-    return (
-        Recipe(demonstrator, config.demonstrations, config.optimizer),
-        Recipe(searcher, config.selfplay, config.optimizer),
+        exploration=exploration,
     )
 
 

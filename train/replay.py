@@ -49,7 +49,12 @@ def draw(replay: Replay, filled: Array, pairs: int, key: Array) -> Sample:
     period = ((numbers >> 10) % filled.astype(jnp.uint32)).astype(jnp.int32)
     later = 1 + ((numbers & 1023) * (decisions - 1) >> 10).astype(jnp.int32)
     age = jnp.minimum(later, decisions - 1) * (jnp.arange(2 * pairs) % 2)[None]
-    periods, where = replay.periods, (period, jnp.arange(lanes)[:, None])
+    return look_up(replay, (period, jnp.arange(lanes)[:, None]), age)
+
+
+def look_up(replay: Replay, where: tuple[Any, ...], age: Any) -> Sample:
+    """The decisions of these ages in the periods at `where`."""
+    periods = replay.periods
     obs, live, action, parameter = at(periods[:4], (*where, age))
     instruction, tasks, value = at((periods.instruction, periods.tasks, replay.value), where)
     return Sample(obs, live, age, instruction, action, parameter, tasks, value)

@@ -79,14 +79,19 @@ def _split_options(name: str) -> tuple[str, dict[str, str]]:
 
 def _networks(name: str, game: Game) -> tuple[MiniRTS, "NetworkGuide", Domain]:
     from jaxrts.train.runs import Run
+    from jaxrts.train.weights import PRETRAINED, load_networks
 
+    env = MiniRTS(game)
+    if name.lower() == "pretrained":
+        return env, *load_networks(PRETRAINED, env)
+    if Path(name).is_file():
+        return env, *load_networks(Path(name), env)
     folder, _, generation = name.rpartition("@")
     if not (folder and generation.isdecimal()) or Path(name).is_dir():
         folder, generation = name, ""
     if not Path(folder).is_dir():
-        raise InputError(f"{name!r} is neither a folder nor an agent: give {NAMES}")
-    env, run = MiniRTS(game), Run.open(folder)
-    return env, run.guide(env, int(generation) if generation else None), run.domain(env)
+        raise InputError(f"{name!r} is neither a folder, a file nor an agent: give {NAMES}")
+    return env, *Run.open(folder).networks(env, int(generation) if generation else None)
 
 
 def _bot(name: str, game: Game) -> Agent:

@@ -9,21 +9,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import jax
-import numpy as np
-
-from jaxrts import files
 from jaxrts.errors import InputError
 from jaxrts.game.planning import MiniRTS
-from jaxrts.game.scenario import Scenario, load_scenario
-from jaxrts.htn import Domain, builtin_text, parse_domain
-from jaxrts.nets import NetworkGuide, init_guide
+from jaxrts.htn import Domain
+from jaxrts.nets import NetworkGuide
 from jaxrts.options import flatten
-from jaxrts.search import Environment
 from jaxrts.train import storage
 from jaxrts.train.config import TrainConfig
-from jaxrts.train.players import vocabulary
-from jaxrts.train.recipe import networks_for
+from jaxrts.train.weights import Setting
 
 FORMAT = 1
 PACKAGES = ("jaxrts", "jax", "jaxlib", "flax", "optax", "mctx", "orbax-checkpoint")
@@ -31,30 +24,22 @@ KEPT = 2  # checkpoints
 NOT_STARTED = -1
 # What may differ when a run is taken up again. Files count by their content, not their path.
 MAY_CHANGE = ("generations", "evaluation_games", "scenario", "domain", "demonstration_file")
-STATISTICS = ("cost", "hp", "speed", "range", "reload", "make_ticks", "damage")
 log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
-class Run:
+class Run(Setting):
     """A run, on disk or about to be. It needs nothing outside its folder, which can be moved."""
 
     folder: Path
-    config: TrainConfig
-    scenario: Scenario
-    domain_text: str
     demonstration_digest: str | None = None
 
     @classmethod
     def of(cls, config: TrainConfig, folder: str | Path) -> "Run":
         """The run that a config describes. Nothing is written."""
-        config.check()
-        terrains = {"terrains": config.terrains} if config.terrains else {}
-        text = builtin_text() if config.domain is None else files.read_text(config.domain)
+        setting = vars(Setting.resolve(config))
         digest = config.demonstration_file and _file_digest(Path(config.demonstration_file))
-        return cls(
-            Path(folder).resolve(), config, load_scenario(config.scenario, **terrains), text, digest
-        )
+        return cls(**setting, folder=Path(folder).resolve(), demonstration_digest=digest)
 
     @classmethod
     def open(cls, folder: str | Path) -> "Run":
@@ -62,16 +47,8 @@ class Run:
         if not path.is_file():
             raise InputError(f"{path.parent} is not a run folder: it has no run.json")
         data = storage.read_json(path, FORMAT)
-        if missing := {"config", "scenario", "domain"} - data.keys():
-            raise InputError(f"{path} is damaged: it has no {missing.pop()}")
-        config, scenario = (
-            files.validate(TrainConfig, data["config"], path),
-            load_scenario(data["scenario"]),
-        )
-        return cls(path.parent, config, scenario, data["domain"], data.get("demonstration_digest"))
-
-    def domain(self, env: Environment) -> Domain:
-        return parse_domain(self.domain_text, vocabulary(env), self.config.domain or "the domain")
+        setting, digest = vars(Setting.from_data(data, path)), data.get("demonstration_digest")
+        return cls(**setting, folder=path.parent, demonstration_digest=digest)
 
     def metrics(self) -> list[dict[str, Any]]:
         """A row for each finished generation."""
@@ -85,31 +62,15 @@ class Run:
         except ValueError as error:
             raise InputError(f"{path} is damaged: {error}") from error
 
-    def guide(
+    def networks(
         self, env: MiniRTS, generation: int | None = None, *, any_rules: bool = False
-    ) -> NetworkGuide:
-        """The networks of a generation, by default the last.
-
-        Maps, sight, slots and money may differ from training's. Unit statistics may differ only
-        with `any_rules`: the networks do not see them, and would play as if nothing had changed.
-        """
-        count = len(self.metrics())
+    ) -> tuple[NetworkGuide, Domain]:
+        """The networks of a generation, by default the last, and their domain."""
+        count, domain = len(self.metrics()), self.domain(env)
         if not 0 <= (generation or 0) < count:
             raise InputError(f"{self.folder} has finished {count} generations, numbered from 0")
-        trained, now = self.scenario.rules(), env.game.rules
-        unlike = [
-            n
-            for n in STATISTICS
-            if not any_rules and not np.array_equal(getattr(trained, n), getattr(now, n))
-        ]
-        unlike += ["decision_ticks"] * (env.decision_ticks != self.scenario.decision_ticks)
-        if unlike:
-            raise InputError(
-                f"{self.folder} was trained under other rules: {', '.join(unlike)} differ"
-            )
-        networks = networks_for(self.config, env, self.domain(env))
-        like = jax.eval_shape(lambda env: init_guide(networks, env, jax.random.key(0)), env)
-        return self.weights(like, count - 1 if generation is None else generation)
+        like = self.blank_guide(env, domain, self.folder, any_rules=any_rules)
+        return self.weights(like, count - 1 if generation is None else generation), domain
 
     def weights(self, like: NetworkGuide, generation: int) -> NetworkGuide:
         return self._load("networks", generation, like)
@@ -119,8 +80,10 @@ class Run:
 
     def begin(self) -> int:
         """Creates or resumes the run, in a claimed folder. Returns its last generation."""
-        if (self.folder / "run.json").exists():
+        path, versions = self.folder / "run.json", package_versions()
+        if path.exists():
             self._check_same(Run.open(self.folder))
+            versions = storage.read_json(path, FORMAT).get("versions", versions)
         rows = self.metrics()
         if len(rows) > self.config.generations + 1:
             raise InputError(f"{self.folder} already has {len(rows) - 1} generations of self-play")
@@ -130,14 +93,12 @@ class Run:
         self._write_metrics(rows[: last + 1])
         data = {
             "format": FORMAT,
-            "config": dataclasses.asdict(self.config),
-            "scenario": self.scenario.to_data(),
+            **self.to_data(),
             "rules": {name: x.tolist() for name, x in self.scenario.rules()._asdict().items()},
-            "domain": self.domain_text,
             "demonstration_digest": self.demonstration_digest,
-            "versions": {name: metadata.version(name) for name in PACKAGES},
+            "versions": versions,
         }
-        storage.write_json(self.folder / "run.json", data)
+        storage.write_json(path, data)
         return last
 
     def save(self, guide: NetworkGuide, state: Any, metrics: dict[str, Any]) -> None:
@@ -192,6 +153,10 @@ class Run:
         ]
         if differences:
             raise InputError(f"{self.folder} holds another run: {'; '.join(differences)}")
+
+
+def package_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in PACKAGES}
 
 
 def _file_digest(path: Path) -> str:

@@ -11,11 +11,20 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxrts.arrays import at, select
-from jaxrts.search import Environment
-from jaxrts.train.config import Opponents
+from jaxrts.arrays import at
+from jaxrts.search import Environment, Plan
+from jaxrts.train.config import Opponents, Variety
+from jaxrts.train.personas import in_persona
 from jaxrts.train.players import Planner
 from jaxrts.train.targets import task_target
+
+
+class Games(NamedTuple):
+    """One game in progress, or several along leading axes."""
+
+    state: Any
+    key: Array  # [2] uint32, a key as plain numbers: every draw of the game comes from it
+    plans: Array  # [] periods played
 
 
 class Period(NamedTuple):
@@ -37,39 +46,44 @@ def planning_seats(opponents: Opponents, players: int) -> np.ndarray:
     return {"self": everyone, "bots": one_each, "both": np.vstack([everyone, one_each])}[opponents]
 
 
-def observe_lanes(env: Environment, seats: np.ndarray, games: Any) -> Any:
+def observe_lanes(env: Environment, seats: np.ndarray, states: Any) -> Any:
     game, player = np.nonzero(seats)
     return at(
-        jax.vmap(jax.vmap(env.observe, (None, 0)), (0, None))(games, jnp.arange(env.players)),
+        jax.vmap(jax.vmap(env.observe, (None, 0)), (0, None))(states, jnp.arange(env.players)),
         (game, player),
     )
 
 
 def play_period(
-    planner: Planner, seats: np.ndarray, temperature: float, games: Any, key: Array
-) -> tuple[Any, tuple[Period, Array]]:
-    """Plans in every lane of one group, plays the period, and replaces the games that ended.
+    planner: Planner, variety: Variety, seats: np.ndarray, temperature: float, games: Games
+) -> tuple[Games, tuple[Period, Array]]:
+    """Plans in every lane of one group, and plays the period.
 
     Beside the record it returns the ticks that the plans simulated.
     """
     env, (game, player) = planner.env, np.nonzero(seats)
-    plan_key, restart_key = jax.random.split(key)
-    plans = jax.vmap(planner.plan)(
-        observe_lanes(env, seats, games), jax.random.split(plan_key, len(game))
-    )
+
+    def plan(obs: Any, key: Array, player: Array, plans: Array) -> Plan:
+        lane_key = jax.random.fold_in(jax.random.wrap_key_data(key), player)
+        persona_key, plan_key = jax.random.split(lane_key)
+        coach = in_persona(planner, variety, persona_key, plans)
+        return coach.plan(obs, jax.random.fold_in(plan_key, plans))
+
+    seen = observe_lanes(env, seats, games.state)
+    plans = jax.vmap(plan)(seen, games.key[game], player, games.plans[game])
     courses = jax.vmap(lambda plan: plan.best)(plans)
 
-    def decide(games: Any, age: Array) -> tuple[Any, tuple[Any, Array, Array, Array]]:
-        obs, live = observe_lanes(env, seats, games), ~jax.vmap(env.status)(games)[0][game]
+    def decide(states: Any, age: Array) -> tuple[Any, tuple[Any, Array, Array, Array]]:
+        obs, live = observe_lanes(env, seats, states), ~jax.vmap(env.status)(states)[0][game]
         action, parameter = jax.vmap(planner.due, (0, None))(courses, age)
         by_seat = (
             jnp.zeros(seats.shape, jnp.int32).at[game, player].set(x) for x in (action, parameter)
         )
-        games = jax.vmap(lambda *move: _move(env, *move))(games, *by_seat, ~seats)
-        return games, (obs, live, action, parameter)
+        states = jax.vmap(lambda *move: _move(env, *move))(states, *by_seat, ~seats)
+        return states, (obs, live, action, parameter)
 
-    games, record = lax.scan(decide, games, jnp.arange(planner.period))
-    done, _, results = jax.vmap(env.status)(games)
+    states, record = lax.scan(decide, games.state, jnp.arange(planner.period))
+    done, _, results = jax.vmap(env.status)(states)
     tasks = planner.domain.names.named
     obs, live, action, parameter = jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), record)
     period = Period(
@@ -82,14 +96,17 @@ def play_period(
         done=done[game],
         result=results[game, player],
     )
-    return select(done, start_games(env, seats, restart_key), games), (
-        period,
-        plans.ticks.sum(dtype=float),
-    )
+    return Games(states, games.key, games.plans + 1), (period, plans.ticks.sum(dtype=float))
 
 
-def start_games(env: Environment, seats: np.ndarray, key: Array) -> Any:
-    return jax.vmap(env.init)(jax.random.split(key, len(seats)))
+def start_game(env: Environment, key: Array) -> Games:
+    init_key, play_key = jax.random.split(key)
+    return Games(env.init(init_key), jax.random.key_data(play_key), jnp.int32(0))
+
+
+def start_games(env: Environment, seats: np.ndarray, key: Array) -> Games:
+    """One group."""
+    return jax.vmap(lambda key: start_game(env, key))(jax.random.split(key, len(seats)))
 
 
 def _move(env: Environment, game: Any, action: Array, parameter: Array, scripted: Array) -> Any:
@@ -98,13 +115,13 @@ def _move(env: Environment, game: Any, action: Array, parameter: Array, scripted
     return env.advance(game, scripted)
 
 
-def blank_period(planner: Planner, seats: np.ndarray, games: Any) -> Period:
+def blank_period(planner: Planner, seats: np.ndarray, games: Games) -> Period:
     """A group's record with nothing in it."""
     lanes = int(seats.sum())
     each, every = jnp.zeros(lanes, jnp.int32), jnp.zeros((lanes, planner.period), jnp.int32)
     obs = jax.tree.map(
         lambda leaf: jnp.zeros((*every.shape, *leaf.shape[1:]), leaf.dtype),
-        observe_lanes(planner.env, seats, games),
+        observe_lanes(planner.env, seats, games.state),
     )
     tasks = jnp.zeros((lanes, planner.domain.names.named), jnp.float32)
     return Period(obs, every > 0, every, every, each, tasks, each > 0, each.astype(jnp.float32))

@@ -6,6 +6,8 @@ import json
 import os
 import re
 import shutil
+import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ import filelock
 import jax
 import numpy as np
 
+from jaxrts import memory
 from jaxrts.errors import InputError
 
 CHECKSUM, LOCK, DRAFT = "sha256", ".lock", ".part"
@@ -100,6 +103,25 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, data: Any) -> None:
     write_text(path, json.dumps(data, indent=1))
+
+
+def write_npz(path: Path, arrays: dict[str, Any], version: int) -> None:
+    with replacing(path) as file:
+        np.savez_compressed(file, allow_pickle=False, format=np.int32(version), **arrays)
+
+
+def read_npz(path: Path, version: int, kind: str) -> dict[str, np.ndarray]:
+    """The arrays of a NumPy archive, which must be of this format version. Pickles are refused."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            memory.require(f"the bytes in {path}", sum(e.file_size for e in archive.infolist()), 1)
+        with np.load(path, allow_pickle=False) as file:
+            arrays = {name: np.asarray(file[name]) for name in file}
+    except (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} cannot be read as {kind}: {error}") from error
+    if arrays.get("format", np.array(None)).tolist() != version:
+        raise InputError(f"{path}: this release reads {kind} of format {version}")
+    return arrays
 
 
 def read_json(path: Path, version: int) -> dict[str, Any]:

@@ -108,11 +108,7 @@ def read_sweep(path: str | Path) -> Sweep:
 
 def shape_of(options: Any) -> Any:
     """Equal for members that differ only in seeds and traced options: they advance together."""
-    traced = "seed", "demonstration_noise"
-    values = {
-        f.name: getattr(options, f.name)
-        for f in dataclasses.fields(options)
-        if f.name not in traced
-    }
-    sections = "planner", "optimizer"
+    values = {f.name: getattr(options, f.name) for f in dataclasses.fields(options)}
+    values.pop("seed", None)
+    sections = "planner", "optimizer", "demonstrators", "explorers"
     return tuple((n, jax.tree.structure(v) if n in sections else v) for n, v in values.items())

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from jaxrts.arrays import static
 from jaxrts.game import Action, Command, Game, Observation, bots, commands
 from jaxrts.game.rules import EMPTY
+from jaxrts.game.strategies import STRATEGIES
 
 
 def no_memory(params: Any, key: Array) -> tuple[()]:
@@ -58,6 +59,16 @@ def _bot_act(
     params: _Bot, style: bots.Style, obs: Observation, key: Array
 ) -> tuple[Action, bots.Style]:
     return bots.command(params.rules, style, obs), style
+
+
+def held_out_bot(game: Game, name: str) -> Agent:
+    """One of the STRATEGIES that no training meets. They share one compilation."""
+    return Agent(_strategy_act, (game.rules, jnp.int32(list(STRATEGIES).index(name))))
+
+
+def _strategy_act(params: Any, memory: Any, obs: Observation, key: Array) -> tuple[Action, Any]:
+    rules, index = params
+    return lax.switch(index, list(STRATEGIES.values()), rules, obs), memory
 
 
 def random_agent(game: Game) -> Agent:

@@ -107,7 +107,16 @@ class TrainConfig:
     network: NetworkConfig = NetworkConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
 
+    @property
+    def origin(self) -> str:
+        """What can be said of generation 0."""
+        if self.start == "scratch":
+            return "is untrained"
+        return f"imitates {self.demonstration_file or 'scripted demonstrations'}"
+
     def check(self) -> None:
+        if self.start == "scratch" and self.demonstration_file:
+            raise InputError("a run that starts from scratch cannot have a demonstration file")
         options = flatten(dataclasses.asdict(self))
         for name, value in options.items():
             least, most = _RANGES.get(name.rpartition(".")[2], (1, 2**24))
@@ -145,6 +154,15 @@ PRESETS = {
         selfplay=PhaseConfig(64, "self", 40, 6, 2000),
         planner=PlannerConfig(simulations=3, guesses=2, exploration=1.0),
         network=NetworkConfig(language="rnn"),
+    ),
+    "pretrained": TrainConfig(
+        generations=16,
+        evaluation_games=1000,
+        explorers=Variety(taste=0.3, mistakes=0.01, aim=1.0),
+        selfplay=PhaseConfig(100, "both", 8, 1, 32, rounds=40),
+        planner=PlannerConfig(tasks=2, simulations=0, exploration=1.0),
+        network=NetworkConfig(width=128),
+        optimizer=OptimizerConfig(1e-3, value_weight=2.0, trace_decay=0.7, selection="advantage"),
     ),
     "gpu": TrainConfig(
         generations=50,

@@ -27,10 +27,12 @@ class FitConfig:
     updates: int = 500
     """In one round. The learning rate falls within each."""
     batch: int = 512
-    rounds: int = 12
+    rounds: int = 10
     """At most."""
     patience: int = 2
     """Rounds without a new best loss on the held-out games, after which training stops."""
+    prior: float = 3000.0
+    """The weight decay is this over the number of periods: one prior for any amount of data."""
 
 
 def fit(
@@ -45,7 +47,9 @@ def fit(
     ring = at(games.data, np.resize(training, (1, room, 1)))
     phase = PhaseConfig(1, "self", 1, room, config.updates, config.batch)
     mesh, (learn_key, check_key) = hosts.make_mesh(1), jax.random.split(key)
-    recipe, ring = hosts.place(mesh, recipe._replace(phase=phase)), hosts.place(mesh, ring)
+    decay = min(config.prior / len(games.game), 1.0)
+    optimizer = dataclasses.replace(recipe.optimizer, weight_decay=decay)
+    recipe, ring = hosts.place(mesh, (recipe._replace(phase=phase, optimizer=optimizer), ring))
     samples = _draw(games.data, np.flatnonzero(held), check_key)
 
     learner = learning.new_learner(guide, recipe.optimizer, jax.random.key_data(learn_key))

@@ -5,7 +5,7 @@ the networks in the same way.
 """
 
 import dataclasses
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,8 +13,9 @@ from jax import Array
 
 from jaxrts.search import Environment, Guide
 from jaxrts.search.planner import task_logits
+from jaxrts.train.agents import Agent
 from jaxrts.train.config import Variety
-from jaxrts.train.players import Planner
+from jaxrts.train.players import Planner, follow, planning_agent
 
 OPENING = 2  # plans
 
@@ -72,3 +73,29 @@ def in_persona(planner: Planner, variety: Variety, game_key: Array, plans: Array
         jax.random.fold_in(luck_key, plans),
     )
     return planner._replace(guide=persona)
+
+
+class _Coach(NamedTuple):
+    following: Any  # the planning agent's memory
+    game_key: Array
+    plans: Array
+
+
+def population_agent(planner: Planner, variety: Variety) -> Agent:
+    """A planning agent with another persona in each game."""
+    inner = planning_agent(planner)
+    return Agent(_act, (inner, variety), _init, _think, inner.period, inner.weight)
+
+
+def _init(params: tuple[Agent, Variety], key: Array) -> _Coach:
+    return _Coach(params[0].init(params[0].params, key), key, jnp.int32(0))
+
+
+def _think(params: tuple[Agent, Variety], memory: _Coach, obs: Any, key: Array) -> _Coach:
+    plan = in_persona(params[0].params, params[1], memory.game_key, memory.plans).plan(obs, key)
+    return _Coach(follow(memory.following, plan), memory.game_key, memory.plans + 1)
+
+
+def _act(params: tuple[Agent, Variety], memory: _Coach, obs: Any, key: Array) -> tuple[Any, _Coach]:
+    action, following = params[0].act(params[0].params, memory.following, obs, key)
+    return action, memory._replace(following=following)

@@ -11,10 +11,11 @@ from jaxrts.errors import InputError
 from jaxrts.game import KINDS, Game, bots
 from jaxrts.game.planning import MiniRTS
 from jaxrts.game.rules import EMPTY
+from jaxrts.game.strategies import STRATEGIES
 from jaxrts.htn import Domain, load_domain
 from jaxrts.options import with_options
 from jaxrts.search import PlannerConfig
-from jaxrts.train.agents import Agent, bot, random_agent
+from jaxrts.train.agents import Agent, bot, held_out_bot, random_agent
 
 if TYPE_CHECKING:
     from jaxrts.nets import NetworkGuide
@@ -97,8 +98,13 @@ def _networks(name: str, game: Game) -> tuple[MiniRTS, "NetworkGuide", Domain]:
 def _bot(name: str, game: Game) -> Agent:
     level, _, army = name.partition(":")
     armies = [KINDS[kind] for kind in bots.ARMIES]
+    if level in STRATEGIES:
+        if army:
+            raise InputError(f"bot:{level} takes no army")
+        return held_out_bot(game, level)
     if level not in bots.LEVELS:
-        raise InputError(f"unknown bot {level!r}: choose from {', '.join(bots.LEVELS)}")
+        known = ", ".join((*bots.LEVELS, *STRATEGIES))
+        raise InputError(f"unknown bot {level!r}: choose from {known}")
     if army and army not in armies:
         raise InputError(f"unknown army {army!r}: choose from {', '.join(armies)}")
     return bot(game, bots.LEVELS.index(level), KINDS.index(army) if army else EMPTY)

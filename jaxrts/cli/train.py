@@ -7,13 +7,14 @@ from jaxrts.cli import common
 def run(
     config: Path | None = None,
     /,
-    preset: Literal["tiny", "quick", "gpu"] = "quick",
+    preset: Literal["tiny", "quick", "paper", "pretrained", "gpu"] = "quick",
     out: Path | None = None,
     seed: int | None = None,
     generations: int | None = None,
     scenario: str | None = None,
     domain: str | None = None,
     demonstrations: str | None = None,
+    start: Literal["demonstrations", "scratch"] | None = None,
     tensorboard: bool = False,
     distributed: bool = False,
     coordinator: str | None = None,
@@ -32,6 +33,7 @@ def run(
         scenario: A built-in name or a file.
         domain: An HTN domain file.
         demonstrations: A dataset for generation 0, in place of the scripted demonstrations.
+        start: With `scratch`, learn from the HTN and search alone, with no demonstrations.
         tensorboard: Also write the metrics for TensorBoard.
         distributed: Train across the hosts of a Slurm job or a TPU pod.
         coordinator: Train across hosts named by hand: the first one's ADDRESS:PORT.
@@ -43,7 +45,7 @@ def run(
     from jaxrts.train.board import Board
 
     given = {"seed": seed, "generations": generations, "scenario": scenario, "domain": domain}
-    given["demonstration_file"] = demonstrations
+    given |= {"demonstration_file": demonstrations, "start": start}
     given = {name: value for name, value in given.items() if value is not None}
     options = with_options(load_config(config, preset), given, "options")
     out = out or Path("runs", f"{config.stem if config else preset}-{options.seed}")
@@ -51,8 +53,7 @@ def run(
     if distributed or (coordinator, processes, process_id) != (None, None, None):
         hosts.join(coordinator, processes, process_id)
 
-    source = options.demonstration_file or "scripted demonstrations"
-    common.errors.print(f"Training in {out}. Generation 0 imitates {source}.", soft_wrap=True)
+    common.errors.print(f"Training in {out}. Generation 0 {options.origin}.", soft_wrap=True)
     shown = 0
     with common.progress("compiling and training", options.generations + 1) as advance:
 
@@ -80,6 +81,8 @@ def run(
 
 
 def _line(m: dict[str, Any]) -> str:
+    if "coach_loss" not in m:
+        return f"generation {m['generation']}: untrained"
     compiling = f" (+{m['compile_s']:.0f} s to compile)" if m["compile_s"] else ""
     return (
         f"generation {m['generation']}: {m['games']} games in {m['seconds']:.0f} s{compiling};"

@@ -44,14 +44,8 @@ def of_run(folder: Path) -> Page:
         (name, str(value)) for name, value in flatten(dataclasses.asdict(run.config)).items()
     ]
     sections.append(Section("Options", "", Table("options", ("option", "value"), options)))
-    source = (
-        "the demonstrations of a file"
-        if run.config.demonstration_file
-        else "scripted demonstrations"
-    )
-    return Page(
-        f"Run {folder.name}", f"Generation 0 imitates {source}; self-play follows.", sections
-    )
+    about = f"Generation 0 {run.config.origin}; self-play follows."
+    return Page(f"Run {folder.name}", about, sections)
 
 
 def sweep_table(summary: dict[str, Any]) -> Table:

@@ -1,11 +1,13 @@
 """The plots of a report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+
+from jaxrts.train.ratings import mean_interval
 
 CURVE_HEADER = ("line", "generation", "self-play games", "seconds", "score", "low", "high")
 
@@ -36,9 +38,29 @@ def losses(metrics: Sequence[dict[str, Any]]) -> Figure:
     names = "coach_loss", "action_loss", "parameter_loss", "value_loss"
     figure = Figure((10, 2.6), layout="constrained")
     for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
-        axes.plot([row[name] for row in metrics], marker="o", markersize=3)
+        axes.plot([row.get(name, np.nan) for row in metrics], marker="o", markersize=3)
         axes.set(title=name.replace("_", " "), xlabel="generation", ylim=(0, None))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure
+
+
+def panels(
+    unit: str,
+    x: Sequence[float],
+    contents: Mapping[str, Mapping[str, Sequence[np.ndarray]]],
+    log: bool = False,
+) -> Figure:
+    """Named panels of named lines in percent. A point is its samples' mean, with their interval."""
+    figure = Figure((10, 3.6), layout="constrained")
+    row = figure.subplots(1, len(contents), squeeze=False)[0]
+    for axes, (title, lines) in zip(row, contents.items(), strict=True):
+        for label, points in lines.items():
+            mean, low, high = np.array([mean_interval(samples) for samples in points]).T
+            axes.plot(x[: len(mean)], mean, marker="o", markersize=3, label=label)
+            axes.fill_between(x[: len(mean)], low, high, alpha=0.15)
+        axes.set(xlabel=unit, ylabel=title, ylim=(0, 102), xscale="log" if log else "linear")
+        axes.grid(alpha=0.3)
+    row[-1].legend(frameon=False)
     return figure
 
 

@@ -11,6 +11,7 @@ _HOMES = {
     "TrainConfig": "config",
     "bot": "agents",
     "export_data": "export",
+    "export_networks": "export",
     "generations": "phases",
     "load_agent": "roster",
     "load_config": "config",

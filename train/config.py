@@ -77,6 +77,10 @@ class OptimizerConfig:
     """Which decisions the coach and the executor learn from."""
     selectivity: float = 2.0
     """With `advantage`, a decision weighs 1 + this x (its return - the value head's), up to 2."""
+    objective: Literal["imitation", "policy_gradient"] = static("imitation")
+    """In self-play, the coach and the pointer imitate the planner, or climb their own advantage."""
+    entropy: float = 0.02
+    """With `policy_gradient`, the weight of the bonus for keeping their choices varied."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -117,6 +121,10 @@ class TrainConfig:
     def check(self) -> None:
         if self.start == "scratch" and self.demonstration_file:
             raise InputError("a run that starts from scratch cannot have a demonstration file")
+        if self.optimizer.objective == "policy_gradient" and self.planner.simulations:
+            raise InputError(
+                "a policy gradient needs the coach's own choices: planner.simulations = 0"
+            )
         options = flatten(dataclasses.asdict(self))
         for name, value in options.items():
             least, most = _RANGES.get(name.rpartition(".")[2], (1, 2**24))
@@ -133,7 +141,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "mistakes": (0, 0.5),
     "skill": (0, 5),
     **dict.fromkeys(("exploration", "prior_weight", "weight_decay", "value_weight"), (0, 1e6)),
-    **dict.fromkeys(("selectivity", "taste", "opening", "wording", "aim"), (0, 1e6)),
+    **dict.fromkeys(("selectivity", "entropy", "taste", "opening", "wording", "aim"), (0, 1e6)),
 }
 
 PRESETS = {
@@ -158,11 +166,12 @@ PRESETS = {
     "pretrained": TrainConfig(
         generations=16,
         evaluation_games=1000,
-        explorers=Variety(taste=0.3, mistakes=0.01, aim=1.0),
-        selfplay=PhaseConfig(100, "both", 8, 1, 32, rounds=40),
-        planner=PlannerConfig(tasks=2, simulations=0, exploration=1.0),
+        demonstrations=PhaseConfig(256, "bots", 24, 1, 1500, 1024),
+        explorers=Variety(aim=1.0),
+        selfplay=PhaseConfig(50, "both", 8, 1, 6, 800, rounds=100),
+        planner=PlannerConfig(tasks=1, simulations=0, exploration=1.0),
         network=NetworkConfig(width=128),
-        optimizer=OptimizerConfig(1e-3, value_weight=2.0, trace_decay=0.7, selection="advantage"),
+        optimizer=OptimizerConfig(1e-3, trace_decay=0.7, objective="policy_gradient"),
     ),
     "gpu": TrainConfig(
         generations=50,

@@ -18,10 +18,8 @@ FORMAT = 1
 
 def save_dataset(path: str | Path, data: Replay, recipe: Recipe) -> None:
     """Writes periods that lie along one leading axis. An existing file is left alone."""
-    if Path(path).exists():
-        raise InputError(f"{path} exists; choose another name")
     arrays = storage.named(data.periods) | _names(recipe) | {"value": data.value}
-    storage.write_npz(Path(path), arrays, FORMAT)
+    storage.write_npz(storage.require_new(Path(path)), arrays, FORMAT)
 
 
 def load_dataset(path: str | Path, recipe: Recipe) -> Replay:

@@ -1,4 +1,4 @@
-"""A run's recorded play, as a dataset."""
+"""A run's recorded play or its networks, as one file."""
 
 from pathlib import Path
 from typing import Literal
@@ -8,11 +8,18 @@ import numpy as np
 
 from jaxrts.errors import InputError
 from jaxrts.game.planning import MiniRTS
-from jaxrts.train import hosts
+from jaxrts.train import hosts, storage
 from jaxrts.train.datasets import save_dataset
 from jaxrts.train.phases import Phase, starts
 from jaxrts.train.recipe import recipes
 from jaxrts.train.runs import Run
+from jaxrts.train.weights import save_networks
+
+
+def export_networks(run: Run, path: str | Path) -> None:
+    """Writes the last generation's networks. The file's path then names them as an agent."""
+    guide, _ = run.networks(MiniRTS(run.scenario.build()))
+    save_networks(storage.require_new(Path(path)), run, guide)
 
 
 def export_data(
@@ -22,8 +29,8 @@ def export_data(
     last = len(run.metrics()) - 1
     if source == "selfplay" and last < 1:
         raise InputError(f"{run.folder} has no self-play yet")
-    if source == "demonstrations" and run.config.demonstration_file:
-        raise InputError(f"this run's demonstrations are the file {run.config.demonstration_file}")
+    if source == "demonstrations" and (run.config.demonstration_file or run.config.start != source):
+        raise InputError(f"{run.folder} has no scripted games: generation 0 {run.config.origin}")
     env = MiniRTS(run.scenario.build())
     domain = run.domain(env)
     guide, key, _ = starts(run.config, env, domain)

@@ -9,6 +9,7 @@ from jax import Array
 
 from jaxrts.errors import InputError
 from jaxrts.htn import Domain
+from jaxrts.search.planner import task_logits
 
 
 def wordings(domain: Domain) -> tuple[Array, Array]:
@@ -20,6 +21,12 @@ def wordings(domain: Domain) -> tuple[Array, Array]:
 def wording_rank(domain: Domain) -> Array:
     """[I] each sentence's place in its task's list. The earlier ones are the commoner."""
     return jnp.arange(len(domain.sentence_task)) - wordings(domain)[0][domain.sentence_task]
+
+
+def usual_wording(domain: Domain) -> Array:
+    """[I] each sentence's log-probability among those of its task, by Zipf's law."""
+    task, logits = domain.sentence_task, -jnp.log(1 + wording_rank(domain))
+    return logits - task_logits(task, domain.names.named, logits)[task] - jax.nn.logsumexp(logits)
 
 
 def draw_wordings(domain: Domain, count: int, key: Array) -> Array:

@@ -5,15 +5,17 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
-from jaxrts.htn import Domain
+from jaxrts.htn import Domain, can_start
 from jaxrts.nets import NetworkGuide
 from jaxrts.search import Environment
 from jaxrts.search.paths import ILLEGAL
+from jaxrts.search.planner import task_logits
 from jaxrts.train.config import OptimizerConfig
-from jaxrts.train.library import wordings
+from jaxrts.train.library import usual_wording, wordings
 from jaxrts.train.replay import Sample
 
 POLICY_LOSSES = ("coach_loss", "keep_loss", "action_loss", "parameter_loss")
+IMPOSSIBLE = -10.0  # the logit that the entropy bonus favours for a task that cannot start
 
 
 def measure(
@@ -43,9 +45,23 @@ def measure(
     opens = live & (sample.age == 0) & sample.tasks.any()
     commands = live & (action != 0)
     points = commands & pointable[sample.parameter] & (jnp.sum(pointable) > 1)
-    weight = selection_weight(options, sample.value, jax.lax.stop_gradient(heads["value"]))
+    expected = jax.lax.stop_gradient(heads["value"])
+    weight = selection_weight(options, sample.value, expected)
+    coach = -jnp.sum(sample.tasks * tasks), weight * opens
+    if options.objective == "policy_gradient":
+        advantage, logits = sample.value - expected, guide.library.keys @ heads["query"]
+        tasks = task_logits(domain.sentence_task, domain.names.named, logits)
+        possible = can_start(domain, env.facts(sample.obs))[domain.sentence_task]
+        spread = jnp.where(possible, 0, IMPOSSIBLE) + usual_wording(domain)
+        chosen = tasks[domain.sentence_task[sample.instruction]]
+        coach = (
+            options.entropy * _divergence(logits, spread) - advantage * chosen,
+            live & (sample.age == 0),
+        )
+        masked = (jnp.where(pointable, x, ILLEGAL) for x in (heads["parameters"], 0))
+        parameter_loss = options.entropy * _divergence(*masked) + advantage * parameter_loss
     return {
-        "coach_loss": (-jnp.sum(sample.tasks * tasks), weight * opens),
+        "coach_loss": coach,
         "keep_loss": (
             optax.sigmoid_binary_cross_entropy(heads["keep"], 1.0 * (sample.age > 0)),
             live,
@@ -93,3 +109,9 @@ def _classify(logits: Array, legal: Array, label: Array) -> tuple[Array, Array]:
     is_label = legal & (jnp.arange(len(legal)) == label)
     loss = -jnp.sum(jnp.where(is_label, jax.nn.log_softmax(logits), 0))
     return loss, jnp.argmax(logits) == label
+
+
+def _divergence(logits: Array, reference: Array) -> Array:
+    """KL(logits || reference). Lowering it from an even reference is raising the entropy."""
+    ours = jax.nn.log_softmax(logits)
+    return jnp.sum(jnp.exp(ours) * (ours - jax.nn.log_softmax(reference)))

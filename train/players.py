@@ -17,7 +17,7 @@ from jaxrts.search import Environment, Guide, Plan, PlannerConfig, plan
 from jaxrts.search.evaluation import Course
 from jaxrts.search.planner import check_planner, task_logits
 from jaxrts.train.agents import Agent
-from jaxrts.train.library import wording_rank
+from jaxrts.train.library import usual_wording
 from jaxrts.train.workers import Batched
 
 
@@ -33,11 +33,9 @@ class AdviceGuide:
     domain: Domain
 
     def instructions(self, env: Environment, obs: Any) -> Array:
-        task, count = self.domain.sentence_task, self.domain.names.named
-        wording = -jnp.log(1 + wording_rank(self.domain))  # Zipf's law
-        return (advise(self.domain, env.facts(obs)) - task_logits(task, count, wording))[
-            task
-        ] + wording
+        return advise(self.domain, env.facts(obs))[self.domain.sentence_task] + usual_wording(
+            self.domain
+        )
 
     def parameters(
         self, env: Environment, obs: Any, instruction: Array, age: Array, action: Array

@@ -57,8 +57,9 @@ def recipes(config: TrainConfig, env: Environment, domain: Domain) -> tuple[Reci
     """
     scripted = Planner(env, AdviceGuide(domain), domain, without_search(config.planner, 1.0))
     searcher = Planner(env, None, domain, config.planner)  # type: ignore[arg-type]
+    imitation = dataclasses.replace(config.optimizer, objective="imitation")
     return (
-        Recipe(scripted, config.demonstrations, config.optimizer, config.demonstrators),
+        Recipe(scripted, config.demonstrations, imitation, config.demonstrators),
         Recipe(searcher, config.selfplay, config.optimizer, config.explorers),
     )
 

@@ -105,6 +105,12 @@ def write_json(path: Path, data: Any) -> None:
     write_text(path, json.dumps(data, indent=1))
 
 
+def require_new(path: Path) -> Path:
+    if path.exists():
+        raise InputError(f"{path} exists; choose another name")
+    return path
+
+
 def write_npz(path: Path, arrays: dict[str, Any], version: int) -> None:
     with replacing(path) as file:
         np.savez_compressed(file, allow_pickle=False, format=np.int32(version), **arrays)

@@ -90,12 +90,18 @@ def save_networks(path: Path, setting: Setting, guide: NetworkGuide) -> None:
     storage.write_npz(path, storage.named(guide) | {"setting": about}, FORMAT)
 
 
-def load_networks(path: Path, env: MiniRTS) -> tuple[NetworkGuide, Domain]:
-    """The networks of a file, and the domain that they were trained with."""
+def read_setting(path: Path) -> tuple[Setting, dict[str, np.ndarray]]:
+    """What a file's networks were trained under, and its arrays."""
     arrays = storage.read_npz(path, FORMAT, "networks")
     try:
-        setting = Setting.from_data(json.loads(arrays["setting"].tobytes()), path)
+        data = json.loads(arrays["setting"].tobytes())
     except (KeyError, ValueError, RecursionError) as error:
         raise InputError(f"{path} holds no networks: its setting cannot be read") from error
+    return Setting.from_data(data, path), arrays
+
+
+def load_networks(path: Path, env: MiniRTS) -> tuple[NetworkGuide, Domain]:
+    """The networks of a file, and the domain that they were trained with."""
+    setting, arrays = read_setting(path)
     domain = setting.domain(env)
     return storage.fill(setting.blank_guide(env, domain, path), arrays, path), domain

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from jaxrts.cli import COMMANDS, main
@@ -81,6 +82,26 @@ def test_search_without_the_htn_with_a_value_network(trained, scenario):
     assert [(c["methods"], c["visits"]) for c in result["candidates"]] == [([], 2)] * 5
 
 
+def test_exported_networks_play_as_the_run_does(trained, scenario, tmp_path, capsys):
+    (folder, summary), path = trained, tmp_path / "my networks.npz"
+    export = "export", folder, "--out", path, "--source", "networks"
+    play = "match", path, "bot:medium", "--games", 4, "--seed", 1, *scenario, "--json"
+    assert jaxrts(*export, "--json")["bytes"] == path.stat().st_size
+    assert jaxrts(*play).items() > summary["scores"]["bot:medium"].items()
+    assert "exists" in refusal(capsys, *export)
+    good = dict(np.load(path))
+    for change, message in [
+        ({"format": np.int32(2)}, "of format 1"),
+        ({"setting": good["setting"][:50]}, "setting cannot be read"),
+        ({"library.keys": good["library.keys"][:3]}, "is needed"),
+        ({"setting": np.array([{}], object)}, "cannot be read as networks"),
+    ]:
+        np.savez(path, **good | change)
+        assert message in refusal(capsys, *play)
+    path.write_bytes(path.read_bytes()[:1000])
+    assert "cannot be read as networks" in refusal(capsys, *play)
+
+
 def test_a_run_is_never_overwritten(trained, capsys):
     before = (trained[0] / "run.json").read_bytes()
     assert "seed is 1 there and 0 here" in refusal(
@@ -130,7 +151,8 @@ def test_every_command_has_help(command, capsys):
         ("trian", "unknown command"),
         ("match bot:hard random", "unknown bot 'hard'"),
         ("match bot:medium:catapult random", "unknown army"),
-        ("match nowhere random", "neither a folder nor an agent"),
+        ("match bot:rush:archer random", "takes no army"),
+        ("match nowhere random", "neither a folder, a file nor an agent"),
         ("match . random", "not a run folder"),
         ("match htn,gueses=2 random", "did you mean 'guesses'"),
         ("match random,guesses=2 random", "only htn and mcts"),
@@ -152,6 +174,8 @@ def test_bad_input_exits_2_and_names_the_cause(words, message, scenario, capsys)
         ("[optimizer]\nlearning_rte = 1", "did you mean 'optimizer.learning_rate'"),
         ("optimizer.learning_rate = nan", "optimizer.learning_rate must be"),
         ("planner.policy = 'uct'", "planner.policy"),
+        ("optimizer.objective = 'policy_gradient'", "planner.simulations = 0"),
+        ("library = 501", "library must be"),
         ("selfplay.groups = 16000000", "would fit"),
     ],
 )

@@ -8,14 +8,17 @@ from jaxrts.game import ACTIONS, commands
 from jaxrts.game.planning import MiniRTS
 from jaxrts.game.rules import EMPTY
 from jaxrts.nets import NetworkConfig, NetworkGuide, Networks, init_guide
+from jaxrts.nets.language import InstructionEncoder
 
 heads = jax.jit(NetworkGuide.heads)
 
 
-def make_guide(env, dtype="float32"):
-    return init_guide(
-        Networks(7, len(ACTIONS), 10, NetworkConfig(dtype=dtype)), env, jax.random.key(0)
-    )
+SENTENCES = ("kill cavalry", "cavalry kill", "kill their spearman", "mine")
+
+
+def make_guide(env, **options):
+    networks = Networks(SENTENCES, len(ACTIONS), 10, NetworkConfig(**options))
+    return init_guide(networks, env, jax.random.key(0))
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +38,7 @@ def test_reordering_slots_only_reorders_the_pointers(seen):
         heads(guide, env, o, 1, 2, 3) for o in (obs, obs._replace(units=units, enemies=enemies))
     )
     first = commands.FIRST_ENEMY
-    assert before["parameters"].shape == (first + 32,) and before["instructions"].shape == (7,)
+    assert before["parameters"].shape == (first + 32,)
     before["parameters"] = before["parameters"][np.r_[:first, first + order]]
     chex.assert_trees_all_close(before, after, atol=1e-4)
 
@@ -46,13 +49,34 @@ def test_the_instruction_and_its_age_reach_the_executor_only(seen):
     base = heads(guide, env, obs, 1, 2, 3)
     for other in heads(guide, env, obs, 2, 2, 3), heads(guide, env, obs, 1, 4, 3):
         assert (other["actions"] != base["actions"]).any()
-        assert (other["instructions"] == base["instructions"]).all()
+        assert (other["query"] == base["query"]).all()
 
 
 def test_bfloat16_computes_nearly_the_same_from_the_same_weights(seen):
     env, obs = seen
-    full, half = make_guide(env), make_guide(env, "bfloat16")
+    full, half = make_guide(env), make_guide(env, dtype="bfloat16")
     chex.assert_trees_all_equal(full.params, half.params)
     exact, rough = (heads(guide, env, obs, 1, 2, 3) for guide in (full, half))
     assert rough["actions"].dtype == jnp.float32 and (rough["actions"] != exact["actions"]).any()
     chex.assert_trees_all_close(exact, rough, atol=0.2, rtol=0.05)
+
+
+def library(language, sentences=SENTENCES, params=None):
+    encoder = InstructionEncoder(sentences, language, 8, 16)
+    params = params or jax.jit(encoder.init)(jax.random.key(0))
+    return jax.jit(encoder.apply)(params), params
+
+
+@pytest.mark.parametrize(
+    ("language", "distinct"), [("onehot", 4), ("bow", 3), ("rnn", 4), ("none", 1)]
+)
+def test_which_sentences_an_encoder_can_tell_apart(language, distinct):
+    for vectors in library(language)[0]:
+        assert len(np.unique(np.round(vectors, 5), axis=0)) == distinct
+
+
+@pytest.mark.parametrize("language", ["bow", "rnn"])
+def test_padding_does_not_change_a_sentence(language):
+    before, params = library(language)
+    after, _ = library(language, (*SENTENCES, "kill their cavalry kill their spearman"), params)
+    np.testing.assert_allclose(after.meanings[:4], before.meanings, atol=1e-5)

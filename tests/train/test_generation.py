@@ -10,9 +10,12 @@ from jaxrts import compiling
 from jaxrts.arrays import at
 from jaxrts.game import ACTIONS, Command
 from jaxrts.game.planning import MiniRTS
-from jaxrts.htn import load_domain
-from jaxrts.nets import init_guide
+from jaxrts.htn import can_start, load_domain
+from jaxrts.nets import NetworkGuide, init_guide
+from jaxrts.search.planner import task_logits
 from jaxrts.train import PRESETS, generation, hosts, losses, replay, selfplay
+from jaxrts.train.config import OptimizerConfig
+from jaxrts.train.library import draw_wordings
 from jaxrts.train.players import vocabulary
 from jaxrts.train.recipe import networks_for, recipes
 
@@ -103,14 +106,14 @@ def test_illegal_choices_get_no_probability_and_no_gradient(setting):
     recipe, guide = setting
     env, ring = recipe.planner.env, at(one_round(*setting)[1].replay, 0)
     sample = at(replay.draw(ring, jnp.int32(1), 1, jax.random.key(0)), (0, 0))
+    domain = recipe.planner.domain
 
     @jax.jit
     def measure(params, action):
         def loss(params):
             changed = sample._replace(action=action, parameter=jnp.int32(0))
-            parts = losses.measure(
-                dataclasses.replace(guide, params=params), env, recipe.planner.domain, changed
-            )
+            setting = env, domain, recipe.optimizer, draw_wordings(domain, 2, jax.random.key(0))
+            parts = losses.measure(dataclasses.replace(guide, params=params), *setting, changed)
             return parts["action_loss"][0] + parts["parameter_loss"][0], parts
 
         return jax.grad(loss, has_aux=True)(params)
@@ -125,6 +128,37 @@ def test_illegal_choices_get_no_probability_and_no_gradient(setting):
     )
     assert illegal["action_loss"] == as_continue["action_loss"]
     assert not illegal["action_accuracy"][1]
+
+
+def test_the_policy_gradient_follows_the_sign_of_the_advantage(setting):
+    recipe, guide = setting
+    env, domain = recipe.planner.env, recipe.planner.domain
+    ring = at(one_round(*setting)[1].replay, 0)
+    sample = at(replay.draw(ring, jnp.int32(1), 1, jax.random.key(0)), (0, 0))
+    negatives = draw_wordings(domain, 1, jax.random.key(0))
+
+    @jax.jit
+    def after_a_step(advantage, entropy):
+        """The change in the log-probability of the chosen task, and of the impossible ones."""
+        options = OptimizerConfig(objective="policy_gradient", entropy=entropy)
+        seen = sample._replace(value=guide.value(env, sample.obs) + advantage)
+
+        def loss(params):
+            own = NetworkGuide.of(guide.networks, params)
+            return losses.measure(own, env, domain, options, negatives, seen)["coach_loss"][0]
+
+        def chances(params):
+            logits = NetworkGuide.of(guide.networks, params).instructions(env, sample.obs)
+            tasks = task_logits(domain.sentence_task, domain.names.named, logits)
+            impossible = jax.nn.logsumexp(tasks, where=~can_start(domain, env.facts(sample.obs)))
+            return jnp.stack([tasks[domain.sentence_task[sample.instruction]], impossible])
+
+        moved = jax.tree.map(lambda x, g: x - 1e-3 * g, guide.params, jax.grad(loss)(guide.params))
+        return chances(moved) - chances(guide.params)
+
+    assert after_a_step(1.0, 0.0)[0] > 1e-4 and after_a_step(-1.0, 0.0)[0] < -1e-4
+    assert abs(after_a_step(0.0, 0.0)).max() < 1e-5
+    assert after_a_step(0.0, 1.0)[1] < -1e-4
 
 
 @pytest.mark.slow

@@ -80,8 +80,8 @@ def test_networks_refuse_other_unit_statistics_but_not_other_sight(unbroken):
     run = Run.open(unbroken[0])
     other = MiniRTS(jaxrts.make(terrains=8, units={"archer": {"hp": 5}}))
     with pytest.raises(InputError, match="other rules: hp differ"):
-        run.guide(other)
-    assert run.guide(other, any_rules=True) and run.guide(
+        run.networks(other)
+    assert run.networks(other, any_rules=True) and run.networks(
         MiniRTS(jaxrts.make("sight3", terrains=8))
     )
 
@@ -101,6 +101,15 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_one(tmp
         train(config(), tmp_path)
     assert len(rows(tmp_path)) == 3 and (tmp_path / "checkpoints" / "2").is_dir()
     assert not (tmp_path / "networks" / "3").exists()
+
+
+def test_a_run_from_scratch_plays_no_demonstrations(unbroken, tmp_path):
+    train(config(start="scratch", generations=1), tmp_path)
+    first, second = rows(tmp_path)
+    assert first == {"generation": 0, "games": 0, "decisions": 0}
+    assert second["decisions"] > 0 and second != rows(unbroken[0])[1]
+    with pytest.raises(InputError, match="generation 0 is untrained"):
+        export_data(Run.open(tmp_path), tmp_path / "data.npz", "demonstrations")
 
 
 def test_exported_demonstrations_teach_what_the_scripts_did(unbroken, tmp_path):

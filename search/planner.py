@@ -118,6 +118,11 @@ def plan(
 def check_planner(env: Environment, domain: Domain, config: PlannerConfig) -> None:
     """Refuses options that do not fit the environment or the domain."""
     config.check(env.decision_ticks)
+    check_domain(domain, config)
+
+
+def check_domain(domain: Domain, config: PlannerConfig) -> None:
+    """Refuses options that would cut a domain's plans short, or ask for more tasks than it has."""
     if config.tasks > domain.names.named:
         raise InputError(
             f"planner.tasks is {config.tasks}, but the domain names {domain.names.named}"

@@ -23,7 +23,7 @@ def test_the_readme_searches_a_batch(capsys):
 
 
 def test_the_example_domain_compiles():
-    vocabulary = Vocabulary(MiniRTS.fact_names, MiniRTS.action_names)
+    vocabulary = Vocabulary.of(MiniRTS)
     counts = parse_domain(block("docs/domains.md", "toml"), vocabulary).counts()
     assert counts == {"tasks": 2, "methods": 4, "operators": 4, "instructions": 4}
 

@@ -48,7 +48,7 @@ def compile_toy(operators, tasks):
                 f"method.m{i}.do = {subtasks}",
                 'method.m{}.when = ["{} {} {}"]'.format(i, *when),
             ]
-    return parse_domain("\n".join(lines), VOCABULARY)
+    return parse_domain("\n".join(lines), VOCABULARY, check=False)
 
 
 def enumerate_plans(operators, tasks, facts, agenda, ranks=(), plan=(), cost=0.0, expansions=0):

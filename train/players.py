@@ -22,7 +22,7 @@ from jaxrts.train.workers import Batched
 
 
 def vocabulary(env: Environment) -> Vocabulary:
-    return Vocabulary(env.fact_names, env.action_names)
+    return Vocabulary.of(env)
 
 
 @jax.tree_util.register_dataclass

@@ -31,7 +31,7 @@ def load_agent(
     """One of NAMES. RUN is a run folder, or FOLDER@GENERATION.
 
     `planner` and `domain` apply to the agents that plan. Such an agent may also change options for
-    itself, as in `htn:RUN,choose=random,guesses=2`.
+    itself, as in `htn:RUN,choose=random,guesses=2` or `htn,domain=mine.toml`.
     """
     prefix, _, rest = _split_options(name)[0].partition(":")
     if prefix.lower() not in ("htn", "mcts") and _split_options(name)[1]:
@@ -55,11 +55,13 @@ def load_planner(
 ) -> "Planner":
     """The planner behind `htn`, `htn:RUN` or `mcts:RUN`."""
     from jaxrts.train.players import AdviceGuide, Planner, vocabulary
+    from jaxrts.train.transfer import transfer
 
     agent, options = _split_options(name)
     prefix, _, run = agent.partition(":")
     if prefix.lower() not in ("htn", "mcts") or (prefix.lower() == "mcts" and not run):
         raise InputError(f"{name!r} does not plan: give htn, htn:RUN or mcts:RUN")
+    domain = options.pop("domain", domain)
     config = with_options(config or PlannerConfig(), options, name)
     config = dataclasses.replace(config, htn=config.htn and prefix.lower() == "htn")
     env = MiniRTS(game)
@@ -68,14 +70,20 @@ def load_planner(
         return Planner(env, AdviceGuide(tables), tables, config)
     env, guide, trained = _networks(run, game)
     tables = trained if domain is None else load_domain(vocabulary(env), domain)
-    if tables.names.sentences != trained.names.sentences:
-        raise InputError(f"{run} was trained with other sentences than those of {domain}")
-    return Planner(env, guide, tables, config)
+    if not config.htn:  # it decomposes nothing, and can follow only the sentences that it knows
+        return Planner(env, guide, trained, config)
+    return Planner(env, transfer(guide, trained, tables), tables, config)
+
+
+def own_domain(name: str) -> str | None:
+    """The file that an agent names with `domain=`."""
+    return _split_options(name)[1].get("domain")
 
 
 def _split_options(name: str) -> tuple[str, dict[str, str]]:
     agent, *options = re.split(r",(?=\w+=)", name)
-    return agent, dict(option.split("=", 1) for option in options)
+    pairs = (option.split("=", 1) for option in options)
+    return agent, {key.lower(): value for key, value in pairs}
 
 
 def _networks(name: str, game: Game) -> tuple[MiniRTS, "NetworkGuide", Domain]:

@@ -24,7 +24,7 @@ def run(
         seed: Picks the maps and every draw.
         out: The tournament's folder, which also resumes it. By default, a new runs/arena-N.
         scenario: A built-in name or a file.
-        domain: An HTN domain file, for the agents that plan.
+        domain: An HTN domain file, for the agents that plan and name none of their own.
     """
     common.start_jax()
     from jaxrts.train.experiments.report.contents import tournament_tables

@@ -1,6 +1,8 @@
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Literal
 
 from jaxrts.cli import benching, common
@@ -14,6 +16,7 @@ def run(
     width: tuple[int, ...] = (),
     dtype: tuple[Literal["float32", "bfloat16"], ...] = (),
     scenario: str = "standard",
+    domain: Path | None = None,
     shares: bool = False,
     repeats: int = 5,
     out: benching.Out = None,
@@ -30,6 +33,7 @@ def run(
         width: Of the networks. By default, 64.
         dtype: Of the networks. By default, float32.
         scenario: A built-in name or a file.
+        domain: An HTN domain file. By default, the built-in one.
         shares: Also time the simulator, networks, decomposition and tree apart.
         repeats: Timings behind each median.
     """
@@ -39,7 +43,7 @@ def run(
     from jaxrts.search import PlannerConfig
     from jaxrts.train.experiments.bench import THROUGHPUT, Timer, bench_search
 
-    timer = Timer(repeats, profile=profile)
+    measure = functools.partial(bench_search, timer=Timer(repeats, profile=profile), domain=domain)
     games = [jaxrts.make(scenario, **options) for options in benching.grid(slots=slots)]
     searches = benching.grid(simulations=simulations, policy=policy)
     networks = benching.grid(width=width, dtype=dtype)
@@ -47,7 +51,7 @@ def run(
     def rows() -> Iterator[dict[str, Any]]:
         for game, network, search, size in itertools.product(games, networks, searches, batch):
             config = dataclasses.replace(THROUGHPUT, **search)
-            yield bench_search(game, size, config, NetworkConfig(**network), timer, shares=shares)
-        yield bench_search(games[0], -(-min(batch, default=1) // 16), PlannerConfig(), timer=timer)
+            yield measure(game, size, config, NetworkConfig(**network), shares=shares)
+        yield measure(games[0], -(-min(batch, default=1) // 16), PlannerConfig())
 
     benching.show(rows(), out, json)

@@ -1,3 +1,4 @@
+import dataclasses
 from typing import Literal
 
 from jaxrts.cli import benching, common
@@ -6,6 +7,7 @@ from jaxrts.cli import benching, common
 def run(
     batch: tuple[int, ...] = (),
     preset: Literal["tiny", "quick", "gpu"] = "quick",
+    domain: str | None = None,
     repeats: int = 3,
     out: benching.Out = None,
     profile: benching.Profile = None,
@@ -16,6 +18,7 @@ def run(
     Args:
         batch: Games side by side. By default, the preset's.
         preset: The training options.
+        domain: An HTN domain file. By default, the built-in one.
         repeats: Generations behind each median.
     """
     common.start_jax()
@@ -24,5 +27,6 @@ def run(
     from jaxrts.train.experiments.bench import Timer, bench_train
 
     game, timer = jaxrts.make(), Timer(repeats, profile=profile)
-    rows = (bench_train(game, size, PRESETS[preset], timer) for size in batch or [None])
+    config = dataclasses.replace(PRESETS[preset], domain=domain)
+    rows = (bench_train(game, size, config, timer) for size in batch or [None])
     benching.show(rows, out, json)

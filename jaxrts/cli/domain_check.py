@@ -1,15 +1,16 @@
 from pathlib import Path
 
-from jaxrts.cli import common
+from jaxrts.cli import common, domain_reading
 
 
 def run(file: Path, /, json: common.Json = False) -> None:
-    """Compile a domain file, and count its grounded tasks, methods, operators and instructions."""
-    from jaxrts.game.planning import MiniRTS
-    from jaxrts.htn import Vocabulary, load_domain
+    """Find the mistakes in a domain file, and count what it grounds to.
 
-    counts = load_domain(Vocabulary(MiniRTS.fact_names, MiniRTS.action_names), file).counts()
+    Errors exit with 2. Warnings, about a domain that can still be used, do not.
+    """
+    review = domain_reading.review(file)
+    counts = review.domain.counts()
     if json:
-        common.print_json(counts)
+        common.print_json(counts | {"warnings": review.warnings})
     else:
         common.print_table(f"{file} compiles:", counts, [counts.values()])

@@ -20,12 +20,12 @@ def run(
 
     Args:
         a: random, bot:LEVEL[:ARMY], htn, RUN, htn:RUN, mcts:RUN or py:MODULE:FACTORY. An agent
-            that plans takes options of its own, as in "htn:RUN,choose=random,guesses=2".
+            that plans takes options of its own, as in "htn:RUN,guesses=2,domain=mine.toml".
         b: The other agent.
         games: How many.
         seed: Picks the maps and every draw.
         scenario: A built-in name or a file.
-        domain: An HTN domain file, for the agents that plan.
+        domain: An HTN domain file, for the agents that plan and name none of their own.
         batch: Games side by side, over all devices or cores. It does not change the result.
     """
     common.start_jax()

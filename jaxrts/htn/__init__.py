@@ -2,12 +2,13 @@
 
 from jaxrts.htn.grounding import Vocabulary
 from jaxrts.htn.machine import Decomposition, Status, advise, can_start, decompose
-from jaxrts.htn.reader import builtin_text, load_domain, parse_domain
+from jaxrts.htn.reader import Review, builtin_text, load_domain, parse_domain, review_domain
 from jaxrts.htn.tables import Domain
 
 __all__ = [
     "Decomposition",
     "Domain",
+    "Review",
     "Status",
     "Vocabulary",
     "advise",
@@ -16,4 +17,5 @@ __all__ = [
     "decompose",
     "load_domain",
     "parse_domain",
+    "review_domain",
 ]

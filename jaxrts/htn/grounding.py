@@ -3,23 +3,32 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from jaxrts.arrays import NONE
 from jaxrts.errors import InputError
-from jaxrts.files import suggest
 from jaxrts.htn import schema
 from jaxrts.htn.expressions import Condition, Effect, Linear, Scope, ground_name
+from jaxrts.htn.mistakes import MAX_MISTAKES, Mistake, Mistakes, Where, choices, unknown, within
 
-MAX_GROUND_TASKS = 20_000
+MAX_GROUND_TASKS, MAX_GROUND_PARTS = 20_000, 500_000
+T = TypeVar("T")
+Section = schema.Task | schema.Operator
 
 
 class Vocabulary(NamedTuple):
-    """What an environment offers a domain."""
+    """What an environment offers a domain. `ranges` has some facts' least and greatest values."""
 
     facts: tuple[str, ...]
     actions: tuple[str, ...]
+    ranges: Mapping[str, tuple[float, float]] = {}
+
+    @classmethod
+    def of(cls, env: Any) -> "Vocabulary":
+        """Of an environment or its class. It need not have `fact_ranges`."""
+        return cls(env.fact_names, env.action_names, getattr(env, "fact_ranges", {}))
 
 
 class Way(NamedTuple):
@@ -38,11 +47,12 @@ class GroundTask(NamedTuple):
     effects: list[Effect]
     sentences: list[str]
     advice: list[tuple[list[Condition], float]]
+    where: Where = ()  # its section of a domain file
 
 
 @contextlib.contextmanager
 def place(name: str) -> Iterator[None]:
-    """Puts a place in front of the errors raised inside."""
+    """Puts a name in front of the errors raised inside, for sources that have no keys."""
     try:
         yield
     except InputError as error:
@@ -51,77 +61,128 @@ def place(name: str) -> Iterator[None]:
 
 def ground(file: schema.DomainFile, vocabulary: Vocabulary) -> list[GroundTask]:
     """Every task and operator. Those with sentences come first, in the file's order."""
-    for name in file.facts.keys() & set(vocabulary.facts):
-        raise InputError(f"facts.{name}: the environment already has this fact")
-    for name in file.task.keys() & file.operator.keys():
-        raise InputError(f"task.{name}: an operator has the same name")
+    if clashes := list(_clashes(file, vocabulary)):
+        raise Mistakes(clashes)
     facts = {name: index for index, name in enumerate((*vocabulary.facts, *file.facts))}
     actions = {name: index for index, name in enumerate(vocabulary.actions)}
-    sections: list[tuple[str, schema.Task | schema.Operator]] = [
-        *sorted(file.task.items(), key=lambda item: not item[1].sentences),
-        *file.operator.items(),
-    ]
-    instances: dict[str, tuple[str, schema.Task | schema.Operator, Scope]] = {}
-    for head, section in sections:
-        where = f"{'task' if isinstance(section, schema.Task) else 'operator'}.{head}"
-        with place(where):
-            for bound in _bindings(section.parameters, file.types, len(instances)):
-                scope = Scope(facts, file.tables, bound)
-                instances[ground_name(head, list(bound.values()))] = where, section, scope
+    instances = dict(_instances(file))
     index = {name: number for number, name in enumerate(instances)}
-    tasks = []
-    for name, (where, section, scope) in instances.items():
-        with place(where):
-            if isinstance(section, schema.Task):
-                tasks.append(_task(name, section, scope, index))
-            else:
-                tasks.append(_operator(name, section, scope, actions))
+    tasks, wrong = [], dict[Where, Mistake]()
+    for name, (where, section, bound) in instances.items():
+        if where in wrong or len(wrong) == MAX_MISTAKES:
+            continue
+        scope = Scope(facts, file.tables, bound)
+        try:
+            with within(*where):
+                if isinstance(section, schema.Task):
+                    task = _task(name, section, scope, index)
+                else:
+                    task = _operator(name, section, scope, actions)
+            tasks.append(task._replace(where=where))
+        except Mistakes as error:
+            wrong[where] = error.found[0]
+    if wrong:
+        raise Mistakes(list(wrong.values()))
     return tasks
 
 
-def _bindings(
-    parameters: dict[str, str], types: dict[str, list[str]], so_far: int
-) -> Iterator[dict[str, str]]:
-    domains = [types[_find("type", name, types)] for name in parameters.values()]
-    if so_far + math.prod(map(len, domains)) > MAX_GROUND_TASKS:
-        raise InputError(f"the domain grounds to more than {MAX_GROUND_TASKS:,} tasks")
-    for values in itertools.product(*domains):
-        yield dict(zip(parameters, values, strict=True))
+def _clashes(file: schema.DomainFile, vocabulary: Vocabulary) -> Iterator[Mistake]:
+    for name in filter(file.facts.__contains__, vocabulary.facts):
+        yield Mistake(("facts", name), "the environment already has this fact; rename it")
+    for name, values in file.types.items():
+        if not values:
+            yield Mistake(("types", name), "the type has no values; list at least one")
+    for kind, sections in ("task", file.task), ("operator", file.operator):
+        for name in sections:
+            if name in file.tables or (kind == "task" and name in file.operator):
+                other = "a table" if name in file.tables else "an operator"
+                yield Mistake((kind, name), f"{other} has the same name; rename one of them")
+            elif "(" in name:
+                yield Mistake((kind, name), "a name has no brackets; give it `parameters`")
+
+
+def _instances(
+    file: schema.DomainFile,
+) -> Iterator[tuple[str, tuple[Where, Section, dict[str, str]]]]:
+    named_first = sorted(file.task.items(), key=lambda item: not item[1].sentences)
+    sections: list[tuple[str, Section]] = [*named_first, *file.operator.items()]
+    tasks = parts = 0
+    for head, section in sections:
+        where = "task" if isinstance(section, schema.Task) else "operator", head
+        with within(*where, "parameters"):
+            types = [file.types[_find("type", t, file.types)] for t in section.parameters.values()]
+            count = math.prod(map(len, types))
+            tasks, parts = tasks + count, parts + count * _parts(section)
+            if tasks > MAX_GROUND_TASKS or parts > MAX_GROUND_PARTS:
+                raise InputError(
+                    f"the domain grounds to more than {MAX_GROUND_TASKS:,} tasks or"
+                    f" {MAX_GROUND_PARTS:,} expressions; use fewer parameters or smaller types"
+                )
+        for values in itertools.product(*types):
+            bound = dict(zip(section.parameters, values, strict=True))
+            yield ground_name(head, values), (where, section, bound)
+
+
+def _parts(section: Section) -> int:
+    if isinstance(section, schema.Operator):
+        return len(section.parameters) + len(section.when) + len(section.effects)
+    methods = sum(1 + len(method.when) + len(method.do) for method in section.method.values())
+    advice = sum(1 + len(entry.when) for entry in section.advice)
+    return len(section.parameters) + len(section.sentences) + methods + advice
 
 
 def _find(what: str, name: str, known: dict) -> str:
     if name not in known:
-        raise InputError(f"unknown {what} {name!r}{suggest(name, known)}")
+        raise unknown(what, name, known)
     return name
 
 
-def _conditions(texts: list[str], scope: Scope) -> list[Condition]:
-    with place("when"):
-        return [scope.condition(text) for text in texts]
+def _each(key: str, read: Callable[[str], T], texts: list[str]) -> list[T]:
+    items = []
+    for position, text in enumerate(texts):
+        with within(key, position):
+            items.append(read(text))
+    return items
+
+
+def _number(key: str, text: float | str, scope: Scope) -> Linear:
+    with within(key):
+        return scope.number(text)
 
 
 def _operator(
     name: str, operator: schema.Operator, scope: Scope, actions: dict[str, int]
 ) -> GroundTask:
-    action = actions[_find("action", scope.name(operator.action), actions)]
-    with place("effects"):
-        effects = [scope.effect(text) for text in operator.effects]
-        if len({effect.fact for effect in effects}) < len(effects):
-            raise InputError("a fact is set twice")
-    way = Way(name, _conditions(operator.when, scope), scope.number(operator.cost), [])
+    with within("action"):
+        action = actions[_find("action", scope.name(operator.action), actions)]
+    effects = _each("effects", scope.effect, operator.effects)
+    if len({effect.fact for effect in effects}) < len(effects):
+        raise Mistakes([Mistake(("effects",), f"a fact is set twice in {name}; merge the two")])
+    conditions = _each("when", scope.condition, operator.when)
+    way = Way(name, conditions, _number("cost", operator.cost, scope), [])
     return GroundTask(name, [way], action, effects, [], [])
 
 
 def _task(name: str, task: schema.Task, scope: Scope, index: dict[str, int]) -> GroundTask:
-    ways = []
+    def subtask(text: str) -> int:
+        return index[_find("task", scope.name(text), index)]
+
+    def word(slot: re.Match[str]) -> str:
+        if slot[1] not in scope.bound:
+            raise InputError(f"unknown parameter {slot[1]!r}{choices(slot[1], scope.bound)}")
+        return scope.bound[slot[1]].replace("_", " ")
+
+    if not task.method:
+        raise InputError('the task has no method; add one, like method.NAME = { do = ["STEP"] }')
+    ways, advice = [], []
     for label, method in task.method.items():
-        with place(f"method.{label}"):
-            subtasks = [index[_find("task", scope.name(text), index)] for text in method.do]
-            conditions = _conditions(method.when, scope)
-            ways.append(Way(label, conditions, scope.number(method.cost), subtasks))
-    sentences = task.sentences
-    for parameter, value in scope.bound.items():
-        sentences = [s.replace(f"{{{parameter}}}", value.replace("_", " ")) for s in sentences]
-    with place("advice"):
-        advice = [(_conditions(entry.when, scope), entry.weight) for entry in task.advice]
+        with within("method", label):
+            conditions = _each("when", scope.condition, method.when)
+            cost = _number("cost", method.cost, scope)
+            ways.append(Way(label, conditions, cost, _each("do", subtask, method.do)))
+    for position, entry in enumerate(task.advice):
+        with within("advice", position):
+            weight = _number("weight", entry.weight, scope).constant
+            advice.append((_each("when", scope.condition, entry.when), weight))
+    sentences = _each("sentences", lambda s: re.sub(r"\{([^{}]*)\}", word, s), task.sentences)
     return GroundTask(name, ways, NONE, [], sentences, advice)

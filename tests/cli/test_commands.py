@@ -118,7 +118,6 @@ def test_damaged_and_unfitting_runs_are_refused(trained, scenario, tmp_path, cap
     assert "has finished 3 generations" in play(f"{copy}@9")
     other = tmp_path / "other.toml"
     other.write_text(jaxrts("domain", "show").replace('"keep going", ', ""))
-    assert "other sentences" in play(f"htn:{copy}", "--domain", other)
     for path in (copy / "networks" / "2").rglob("*"):
         if path.is_file():
             path.write_bytes(b"")

@@ -15,7 +15,7 @@ from jaxrts.search import PlannerConfig
 from jaxrts.train import storage
 from jaxrts.train.arena import check_seed, match
 from jaxrts.train.ratings import rate
-from jaxrts.train.roster import load_agent
+from jaxrts.train.roster import load_agent, own_domain
 from jaxrts.train.scores import MatchResult
 
 FORMAT, MARKER = 1, "tournament.json"
@@ -48,6 +48,7 @@ def tournament(
         "planner": dataclasses.asdict(planner or PlannerConfig()),
         "domain": domain and files.read_text(domain),
     }
+    setting |= {f"domain of {n}": files.read_text(own) for n in names if (own := own_domain(n))}
     data: dict[str, Any] = {"format": FORMAT, "setting": setting, "matches": []}
     with storage.claim(folder, MARKER):
         if (folder / MARKER).exists():

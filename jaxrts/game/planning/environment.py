@@ -33,6 +33,7 @@ class MiniRTS:
 
     players = 2
     fact_names = facts.FACTS
+    fact_ranges = facts.RANGES
     action_names = commands.ACTIONS
 
     @property

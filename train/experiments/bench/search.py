@@ -1,6 +1,7 @@
 """The speed of planning: throughput over many games, and latency for one."""
 
 import time
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -39,6 +40,7 @@ def bench_search(
     timer: Timer = Timer(),
     *,
     shares: bool = False,
+    domain: str | Path | None = None,
 ) -> Row:
     """Evaluations of a course of action: 500 ticks of an unfinished game, for a valid candidate.
 
@@ -46,7 +48,7 @@ def bench_search(
     """
     if batch < 1 or config.simulations < 1:
         raise InputError("batch and planner.simulations must be at least 1")
-    planner = _planner(game, config, network)
+    planner = _planner(game, config, network, domain)
     positions = _positions(planner.env)
     memory.require("batch", batch, 2 * memory.size_of(positions) / POSITIONS)
     obs = at(positions, np.arange(batch) % POSITIONS)
@@ -88,9 +90,11 @@ def bench_latency(
     config: PlannerConfig = LATENCY,
     network: NetworkConfig = NetworkConfig(),
     timer: Timer = Timer(repeats=21, seconds=0),
+    *,
+    domain: str | Path | None = None,
 ) -> Row:
     """One planning call for one game, from the observation to the plan on the host."""
-    planner = _planner(game, config, network)
+    planner = _planner(game, config, network, domain)
     obs, key = at(_positions(planner.env), POSITIONS // 2), jax.random.key(0)
     started = time.perf_counter()
     row = timer.measure(lambda: jax.device_get(_plan_one(planner, obs, key)) and 1.0, started)
@@ -108,10 +112,12 @@ def bench_latency(
     }
 
 
-def _planner(game: Game, config: PlannerConfig, network: NetworkConfig) -> Planner:
+def _planner(
+    game: Game, config: PlannerConfig, network: NetworkConfig, file: str | Path | None
+) -> Planner:
     TrainConfig(planner=config, network=network).check()
     env = MiniRTS(game)
-    domain = load_domain(vocabulary(env))
+    domain = load_domain(vocabulary(env), file)
     check_planner(env, domain, config)
     networks = networks_for(TrainConfig(planner=config, network=network), env, domain)
     return Planner(env, init_guide(networks, env, jax.random.key(0)), domain, config)

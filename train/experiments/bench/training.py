@@ -29,7 +29,7 @@ def bench_train(
     groups = config.selfplay.groups if batch is None else -(-batch // group)
     phase = dataclasses.replace(config.selfplay, groups=groups)
     config = dataclasses.replace(config, selfplay=phase, generations=10**6)
-    domain = load_domain(vocabulary(env))
+    domain = load_domain(vocabulary(env), config.domain)
     check_fit(config, env, domain)
     rounds = generations(config, env, domain)
     # The two phases compile at the same time, so their waits are added.

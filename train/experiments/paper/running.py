@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxrts import compiling
+from jaxrts import compiling, files
 from jaxrts.errors import InputError
 from jaxrts.train import storage
 from jaxrts.train.arena import check_seed
@@ -27,6 +27,8 @@ def reproduce(protocol: Protocol, out: str | Path, seeds: Sequence[int] = (0, 1,
         check_seed(seed)
     path = Path(out).resolve() / MARKER
     described = json.loads(json.dumps(dataclasses.asdict(protocol)))
+    if protocol.train.domain:
+        described["domain_text"] = files.read_text(protocol.train.domain)
     with storage.claim(path.parent, MARKER):
         results: dict[str, Any] = {
             "format": FORMAT,

@@ -158,7 +158,9 @@ def _bench(spec: Sweep, member: Member) -> dict[str, Any]:
     if options.bench == "sim":
         row = bench_sim(game, options.batch)
     else:
-        row = bench_search(game, options.batch, options.planner, options.network)
+        row = bench_search(
+            game, options.batch, options.planner, options.network, domain=options.domain
+        )
     return {"bench": row, "device": hardware(), "seconds": time.perf_counter() - start}
 
 

@@ -35,6 +35,7 @@ class BenchOptions:
     bench: Literal["sim", "search"] = "search"
     batch: int = 1024
     scenario: str = "standard"
+    domain: str | None = None
     planner: PlannerConfig = THROUGHPUT
     network: NetworkConfig = NetworkConfig()
 

@@ -30,9 +30,10 @@ class Decomposition(NamedTuple):
     options: Array  # [choices] how many methods applied at each choice, 0 as padding
 
 
-class _Machine(NamedTuple):
+class Machine(NamedTuple):
     result: Decomposition
     stack: Array  # [expansions] the tasks to come, the next one first, NONE as padding
+    applicable: Array  # [expansions, K] bool: the methods that applied at each task visited
     steps: Array
     expansions: Array
     choices: Array
@@ -42,6 +43,14 @@ def decompose(domain: Domain, facts: Array, task: Array, ranks: Array) -> Decomp
     """Decomposes `task`, taking the `ranks[i]`-th applicable method at the i-th real choice.
 
     `facts` are the environment's. A task with one applicable method is not a choice.
+    """
+    return run_machine(domain, facts, jnp.asarray(task, jnp.int32)[None], ranks).result
+
+
+def run_machine(domain: Domain, facts: Array, tasks: Array, ranks: Array) -> Machine:
+    """As `decompose`, for a sequence of `tasks` padded with NONE. Gives the machine as it stopped.
+
+    What it recorded holds however it stopped, so a caller can carry on past the limits.
     """
     limits, zero = domain.limits, jnp.int32(0)
     nothing = jnp.full(limits.expansions, NONE, jnp.int32)
@@ -54,11 +63,13 @@ def decompose(domain: Domain, facts: Array, task: Array, ranks: Array) -> Decomp
         ways=nothing,
         options=jnp.zeros(limits.choices, jnp.int32),
     )
+    stack = jnp.concatenate([tasks, nothing[len(tasks) :]])
+    applicable = jnp.zeros((limits.expansions, domain.subtasks.shape[1]), bool)
     return lax.while_loop(
         lambda machine: machine.result.status == Status.RUNNING.value,
         lambda machine: _expand(domain, ranks, machine),
-        together(_Machine(result, _put(nothing, zero, task), zero, zero, zero)),
-    ).result
+        together(Machine(result, stack, applicable, zero, zero, zero)),
+    )
 
 
 def can_start(domain: Domain, facts: Array) -> Array:
@@ -72,7 +83,7 @@ def advise(domain: Domain, facts: Array) -> Array:
     return jnp.sum(_hold(domain.advice, _all_facts(domain, facts)) * domain.advice_weight, -1)
 
 
-def _expand(domain: Domain, ranks: Array, machine: _Machine) -> _Machine:
+def _expand(domain: Domain, ranks: Array, machine: Machine) -> Machine:
     """Takes the next task off the stack: runs its operator, or puts a method's subtasks on."""
     result, task, limits = machine.result, machine.stack[0], domain.limits
     applies = _hold(_rows(domain.conditions, task), result.facts)
@@ -108,9 +119,9 @@ def _expand(domain: Domain, ranks: Array, machine: _Machine) -> _Machine:
         ways=_put(result.ways, machine.expansions, way),
         options=_put(result.options, machine.choices, options * chooses),
     )
-    return _Machine(
-        result, jnp.where(place < depth, stack, NONE), steps, machine.expansions + 1, choices
-    )
+    stack = jnp.where(place < depth, stack, NONE)
+    applicable = jnp.where(place[:, None] == machine.expansions, applies[None], machine.applicable)
+    return Machine(result, stack, applicable, steps, machine.expansions + 1, choices)
 
 
 def _put(row: Array, index: Array, value: Array) -> Array:

@@ -6,6 +6,7 @@ Padding is harmless: a padded term weighs 0, a padded condition holds, a padded 
 """
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,7 +22,6 @@ from jaxrts.htn.grounding import GroundTask
 from jaxrts.htn.schema import Limits
 
 MAX_ENTRIES = 50_000_000  # in one table
-_ALWAYS, _NEVER = Condition(Linear(0.0), BELOW | EQUAL | ABOVE), Condition(Linear(0.0), 0)
 
 
 class Forms(NamedTuple):
@@ -44,6 +44,16 @@ class Names(NamedTuple):
     ways: tuple[tuple[str, ...], ...]
     sentences: tuple[str, ...]
     named: int  # N
+
+
+class Sizes(NamedTuple):
+    """The least length of each axis. Domains padded to the same sizes share compiled code."""
+
+    tasks: int = 1
+    ways: int = 1
+    conditions: int = 1
+    subtasks: int = 1
+    effects: int = 1
 
 
 @jax.tree_util.register_dataclass
@@ -75,7 +85,9 @@ class Domain:
         }
 
 
-def compile_tables(tasks: list[GroundTask], own_facts: Sequence[float], limits: Limits) -> Domain:
+def compile_tables(
+    tasks: list[GroundTask], own_facts: Sequence[float], limits: Limits, least: Sizes = Sizes()
+) -> Domain:
     named = [task for task in tasks if task.sentences]
     if not named:
         raise InputError("no task has sentences, so there is nothing for a coach to choose")
@@ -85,19 +97,22 @@ def compile_tables(tasks: list[GroundTask], own_facts: Sequence[float], limits: 
             if meaning.setdefault(sentence, index) != index:
                 first = named[meaning[sentence]].name
                 raise InputError(f"the sentence {sentence!r} names both {first} and {task.name}")
+    rows = _Cells.of(tasks, least.tasks)
+    ways = rows.spread([task.ways for task in tasks], least.ways)
+    subtasks = ways.spread([way.subtasks for way in ways.items], least.subtasks)
+    effects = rows.spread([task.effects for task in tasks], least.effects)
+    advice = _Cells.of(named).spread([task.advice for task in named])
     return Domain(
-        conditions=_conditions([[way.conditions for way in task.ways] for task in tasks]),
-        cost=_forms(_padded([[way.cost for way in task.ways] for task in tasks], 2, Linear(0.0))),
-        subtasks=_integers([[way.subtasks for way in task.ways] for task in tasks], 3),
-        action=_integers([task.action for task in tasks], 1),
-        effect_fact=_integers([[effect.fact for effect in task.effects] for task in tasks], 2),
-        effect_value=_forms(
-            _padded([[effect.value for effect in task.effects] for task in tasks], 2, Linear(0.0))
-        ),
-        advice=_conditions([[when for when, _ in task.advice] for task in named]),
-        advice_weight=_floats(_padded([[w for _, w in task.advice] for task in named], 2, 0.0)),
-        own_facts=_floats(np.array(own_facts)),
-        sentence_task=_integers(list(meaning.values()), 1),
+        conditions=_conditions(ways, [way.conditions for way in ways.items], least.conditions),
+        cost=_forms(ways, [way.cost for way in ways.items]),
+        subtasks=_integers(subtasks, subtasks.items),
+        action=_integers(rows, [task.action for task in tasks]),
+        effect_fact=_integers(effects, [effect.fact for effect in effects.items]),
+        effect_value=_forms(effects, [effect.value for effect in effects.items]),
+        advice=_conditions(advice, [when for when, _ in advice.items]),
+        advice_weight=jnp.asarray(advice.table(_floats([w for _, w in advice.items]), 0)),
+        own_facts=jnp.asarray(_floats(own_facts)),
+        sentence_task=jnp.asarray(np.array(list(meaning.values()), np.int32)),
         names=Names(
             tasks=tuple(task.name for task in tasks),
             ways=tuple(tuple(way.name for way in task.ways) for task in tasks),
@@ -108,50 +123,58 @@ def compile_tables(tasks: list[GroundTask], own_facts: Sequence[float], limits: 
     )
 
 
-def _padded(nested: list, depth: int, padding: Any) -> np.ndarray:
-    """Ragged lists, `depth` deep, as an array of objects."""
-    entries: list[tuple[tuple[int, ...], Any]] = [((), nested)]
-    shape = []
-    for _ in range(depth):
-        shape.append(max([1, *(len(items) for _, items in entries)]))
-        entries = [((*path, i), item) for path, items in entries for i, item in enumerate(items)]
-    _check_size(shape)
-    table = np.empty(shape, object)
-    table.fill(padding)
-    for path, item in entries:
-        table[path] = item
-    return table
+class _Cells(NamedTuple):
+    """The places in a table that are not padding, and the item that each stands for."""
+
+    shape: tuple[int, ...]
+    places: tuple[np.ndarray, ...]  # one array for each axis
+    items: list[Any]
+
+    @staticmethod
+    def of(items: list[Any], least: int = 1) -> "_Cells":
+        return _Cells((), (), [None]).spread([items], least)
+
+    def spread(self, lists: Sequence[Sequence[Any]], least: int = 1) -> "_Cells":
+        """One more axis, along which each item gives way to its list."""
+        lengths = np.fromiter(map(len, lists), int, len(lists))
+        shape = (*self.shape, int(lengths.max(initial=least)))
+        if np.prod(shape, dtype=float) > MAX_ENTRIES:
+            raise InputError(f"a table of shape {shape} is over {MAX_ENTRIES:,} entries")
+        last = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
+        places = (*(np.repeat(axis, lengths) for axis in self.places), last)
+        return _Cells(shape, places, list(itertools.chain.from_iterable(lists)))
+
+    def table(self, values: np.ndarray, padding: int) -> np.ndarray:
+        table = np.full(self.shape, padding, values.dtype)
+        table[self.places] = values
+        return table
 
 
-def _check_size(shape: Sequence[int]) -> None:
-    if np.prod(shape, dtype=float) > MAX_ENTRIES:
-        raise InputError(f"a table of shape {tuple(shape)} is over {MAX_ENTRIES:,} entries")
+def _integers(cells: _Cells, values: list[int]) -> Array:
+    return jnp.asarray(cells.table(np.array(values, np.int32), NONE))
 
 
-def _integers(nested: list, depth: int) -> Array:
-    return jnp.asarray(_padded(nested, depth, NONE).astype(np.int32))
-
-
-def _floats(table: np.ndarray) -> Array:
-    if not (abs(table.astype(float)) < 1e30).all():
+def _floats(values: Sequence[float]) -> np.ndarray:
+    numbers = np.array(values, float)
+    if not (abs(numbers) < 1e30).all():
         raise InputError("a number is too large")
-    return jnp.asarray(table.astype(np.float32))
+    return numbers.astype(np.float32)
 
 
-def _forms(table: np.ndarray) -> Forms:
-    shape = (max(1, *(len(form.terms) for form in table.flat)), *table.shape)
-    _check_size(shape)
-    constant, fact, weight = np.zeros(table.shape), np.zeros(shape, np.int32), np.zeros(shape)
-    for path, form in np.ndenumerate(table):
-        constant[path] = form.constant
-        for term, (index, factor) in enumerate(form.terms):
-            fact[term][path], weight[term][path] = index, factor
-    return Forms(_floats(constant), jnp.asarray(fact), _floats(weight))
+def _forms(cells: _Cells, forms: list[Linear]) -> Forms:
+    terms = cells.spread([form.terms for form in forms])
+    fact = terms.table(np.array([index for index, _ in terms.items], np.int32), 0)
+    weight = terms.table(_floats([factor for _, factor in terms.items]), 0)
+    constant = cells.table(_floats([form.constant for form in forms]), 0)
+    return Forms(
+        *map(jnp.asarray, (constant, np.moveaxis(fact, -1, 0), np.moveaxis(weight, -1, 0)))
+    )
 
 
-def _conditions(nested: list[list[list[Condition]]]) -> Conditions:
-    table = _padded(nested, 3, _ALWAYS)
-    for task, ways in enumerate(nested):
-        table[task, len(ways) :].fill(_NEVER)
-    parts = np.frompyfunc(tuple, 1, 2)(table)
-    return Conditions(_forms(parts[0]), jnp.asarray(parts[1].astype(np.int32)))
+def _conditions(owners: _Cells, lists: list[list[Condition]], least: int = 1) -> Conditions:
+    cells = owners.spread(lists, least)
+    signs = np.zeros(cells.shape, np.int32)
+    signs[owners.places] = BELOW | EQUAL | ABOVE
+    signs[cells.places] = [condition.signs for condition in cells.items]
+    forms = _forms(cells, [condition.form for condition in cells.items])
+    return Conditions(forms, jnp.asarray(signs))

@@ -207,6 +207,12 @@ def test_bench_search_counts_only_useful_work(scenario):
 
 
 @pytest.mark.slow
+def test_bench_decompose_counts_only_complete_decompositions(scenario):
+    row = jaxrts("bench", "decompose", "--batch", 8, "--repeats", 1, *scenario, "--json")["rows"][0]
+    assert row["unit"] == "tasks" and 20 < row["per_s"] * row["call_s"] <= 8 * 5 * 1.001
+
+
+@pytest.mark.slow
 def test_bench_latency_and_train(scenario):
     assert jaxrts("bench", "latency", *scenario, *SMALL_SEARCH, "--json")["median_ms"] > 0
     row = jaxrts("bench", "train", "--preset", "tiny", "--batch", 4, "--json")["rows"][0]

@@ -1,5 +1,6 @@
 """Throughput benchmarks. docs/benchmarks.md gives the method and the current figures."""
 
+from jaxrts.train.experiments.bench.decomposition import bench_decompose
 from jaxrts.train.experiments.bench.report import Report
 from jaxrts.train.experiments.bench.search import THROUGHPUT, bench_latency, bench_search
 from jaxrts.train.experiments.bench.simulator import bench_sim, bench_smax
@@ -12,6 +13,7 @@ __all__ = [
     "Report",
     "Timer",
     "bench_all",
+    "bench_decompose",
     "bench_latency",
     "bench_search",
     "bench_sim",

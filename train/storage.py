@@ -135,7 +135,7 @@ def read_json(path: Path, version: int) -> dict[str, Any]:
     try:
         data = json.loads(path.read_bytes())
         found = data["format"]
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {_cause(error)}") from error
     if found != version:
         raise InputError(f"{path}: this release reads format {version}, not {found!r}")

@@ -11,9 +11,8 @@ from jax import Array, lax
 
 from jaxrts.arrays import NONE, at
 from jaxrts.game import Action, Game, Observation, rewards
-from jaxrts.train import arena
 from jaxrts.train.agents import Agent
-from jaxrts.train.arena import Table
+from jaxrts.train.table import Table, decide, sit_down, think
 
 
 def _given(action: Action | None, memory: Any, obs: Observation, key: Array) -> tuple[Any, Any]:
@@ -33,14 +32,14 @@ class Versus:
     def init(self, key: Array) -> Table:
         seed, seat = jax.random.randint(key, (2,), 0, jnp.array([2**31 - 1, 2]))
         seat = jnp.where(self.seat == NONE, seat, self.seat)
-        return arena.sit_down(self.game, self._agents(), seed, seat)
+        return sit_down(self.game, self._agents(), seed, seat)
 
     def observe(self, table: Table) -> Observation:
         return self.game.observe(table.state, table.seat)
 
     def step(self, table: Table, action: Action) -> Table:
         """Call `think` on the batch first."""
-        return arena.decide(self.game, self._agents(action), table)
+        return decide(self.game, self._agents(action), table)
 
     def reward(self, before: Table, after: Table) -> Array:
         return rewards.reward(self.game.rules, before.state, after.state, self.shaping)[after.seat]
@@ -57,12 +56,12 @@ class Versus:
         if not self.opponent.think:
             return tables
         games, period = len(tables.seat), self.opponent.period
-        think = jax.vmap(functools.partial(arena.think, self.game, self._agents(), side=1))
+        think_all = jax.vmap(functools.partial(think, self.game, self._agents(), side=1))
 
         def some(carry: tuple[Any, Array]) -> tuple[Any, Array]:
             memories, due = carry
             (index,) = jnp.nonzero(due, size=math.ceil(games / period), fill_value=games)
-            new = think(at(tables, jnp.minimum(index, games - 1))).memories
+            new = think_all(at(tables, jnp.minimum(index, games - 1))).memories
             memories = jax.tree.map(lambda a, b: a.at[index].set(b, mode="drop"), memories, new)
             return memories, due.at[index].set(False, mode="drop")
 

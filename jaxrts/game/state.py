@@ -5,6 +5,7 @@ are int32 unless marked. Shapes are given for one player; `State` stacks both on
 Cells, positions and rows are described in `grid`.
 """
 
+import pkgutil
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -106,6 +107,10 @@ class State(NamedTuple):
         """[2] float32: 1 for the winner, -1 for the loser, otherwise 0."""
         first = (self.result == 0).astype(jnp.float32) - (self.result == 1)
         return jnp.stack([first, -first], -1)
+
+    def _repr_png_(self) -> bytes | None:
+        """For notebooks. The viewer is named, not imported: the game does not depend on it."""
+        return pkgutil.resolve_name("jaxrts.view.notebook:state_png")(self)
 
 
 class Observation(NamedTuple):

@@ -75,6 +75,17 @@ def test_plan_lists_the_candidates(trained, scenario):
     )
 
 
+def test_plan_shows_a_tree_and_takes_a_task(trained, scenario, capsys):
+    words = "plan", f"htn:{trained[0]}", *scenario, *SMALL_SEARCH, "--task"
+    result = jaxrts(*words, "Kill their cavalry!", "--json")
+    asked = result["candidates"][result["chosen"]]
+    assert asked["task"] == "counter(cavalry)" and "train(spearman)" in asked["steps"]
+    tree = jaxrts(*words, "kill their cavalry").splitlines()
+    assert f'"kill their cavalry"  value {asked["q"]:+.3f}' in tree[1] and "asked for" in tree[1]
+    assert tree[2].endswith(f"└── {asked['methods'][0]}")
+    assert "cannot be carried out at tick 0" in refusal(capsys, *words, "retreat")
+
+
 @pytest.mark.slow
 def test_search_without_the_htn_with_a_value_network(trained, scenario):
     agent = f"mcts:{trained[0]}@0,leaf=mix,policy=puct"
@@ -159,6 +170,7 @@ def test_every_command_has_help(command, capsys):
         ("match py:missing:agent random", "No module named"),
         ("plan random", "does not plan"),
         ("plan htn --tick -1", "negative"),
+        ("plan htn --task atack", "the nearest instructions are 'attack'"),
         ("train missing.toml", "No such file"),
         ("train --generations -1", "generations must be"),
     ],

@@ -9,6 +9,7 @@ import pytest
 
 from jaxrts import InputError, load_agent, match
 from jaxrts.train import arena, workers
+from jaxrts.train import table as tables
 
 
 def play(game, a, b, games=24, **options):
@@ -18,7 +19,7 @@ def play(game, a, b, games=24, **options):
 def test_each_game_equals_the_same_game_played_on_its_own(game):
     result = play(game, "bot:medium", "bot:strong", seed=3, batch=8)
     agents = load_agent("bot:medium", game), load_agent("bot:strong", game)
-    sit_down, decide = jax.jit(arena.sit_down), jax.jit(arena.decide)
+    sit_down, decide = jax.jit(tables.sit_down), jax.jit(tables.decide)
     for index in 0, 1, 22, 23:
         table = sit_down(game, agents, 3, index)
         while not table.state.done:

@@ -23,6 +23,8 @@ class PlannerConfig:
     """The executor's likeliest parameters that are tried for each step."""
     simulations: int = static(4)
     """Complete courses of action evaluated for each task. 0 takes the coach's first choice."""
+    tree: int = static(16)
+    """The most of them that grow the task's tree. The rest replay its best one in new guesses."""
     decompositions: int = static(8)
     """Simulations of the search over HTN methods, for each task."""
     guesses: int = static(10)
@@ -58,7 +60,8 @@ class PlannerConfig:
 
     def check(self, decision_ticks: int) -> None:
         """Refuses sizes that make no sense, or do not fit the environment's decisions."""
-        for name in "tasks", "parameters", "decompositions", "guesses", "period", "edge", "horizon":
+        counts = "tasks", "parameters", "tree", "decompositions", "guesses"
+        for name in *counts, "period", "edge", "horizon":
             if getattr(self, name) < 1:
                 raise InputError(f"planner.{name} must be at least 1, not {getattr(self, name)}")
         if self.parameters > MAX_PARAMETERS:

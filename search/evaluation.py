@@ -126,6 +126,34 @@ def play_course(
     return Rollout(values.mean(), jnp.bool_(True), met.logits, ticks, Course(actions, parameters))
 
 
+def replay_courses(
+    env: Environment,
+    guide: Guide,
+    config: PlannerConfig,
+    obs: Any,
+    courses: Course,
+    key: Array,
+    times: int,
+) -> tuple[Array, Array]:
+    """[T] the summed values and ticks of `courses`, which all meet the same new guesses."""
+
+    def play(worlds: Any, course: Course) -> tuple[Array, Array]:
+        def propose(_: Any, step: Array) -> Options:
+            only = *at(course, step), jnp.float32(0)
+            return Options(*(jnp.full(config.parameters, x) for x in only))
+
+        rollout = play_course(env, guide, config, worlds, propose, jnp.zeros_like(course.actions))
+        return rollout.value, rollout.work
+
+    def again(time: Array, sums: tuple[Array, Array]) -> tuple[Array, Array]:
+        with jax.named_scope("simulator"):
+            worlds = env.imagine(obs, jax.random.fold_in(key, time), config.guesses)
+        return jax.tree.map(jnp.add, sums, jax.vmap(play, (None, 0))(worlds, courses))
+
+    zeros = jnp.zeros(len(courses.actions), jnp.int32)
+    return lax.fori_loop(0, times, again, (zeros.astype(jnp.float32), zeros))
+
+
 def _leaf_value(env: Environment, guide: Guide, config: PlannerConfig, world: Any) -> Array:
     with jax.named_scope("simulator"):
         score = env.score(world)

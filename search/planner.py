@@ -12,11 +12,12 @@ from jaxrts.errors import InputError
 from jaxrts.htn import Decomposition, Domain, can_start
 from jaxrts.search.config import PlannerConfig
 from jaxrts.search.decomposition import best_decomposition
-from jaxrts.search.evaluation import Course, play_course, proposer, top
+from jaxrts.search.evaluation import Course, play_course, proposer, replay_courses, top
 from jaxrts.search.interfaces import Environment, Guide
 from jaxrts.search.paths import ILLEGAL, Rollout, search_paths
 
 WORLD_SIZE = 8  # a simulated game with its working space, in observations
+MAX_TICKS = 2**31 - 1  # simulated for one task, and counted in int32
 
 
 class Plan(NamedTuple):
@@ -51,7 +52,8 @@ def plan(
     """Plans for one game; vmap it over `obs` and `key`. Tasks are mctx's batch axis.
 
     It sees only `obs`. Passing `worlds`, a batch of states with the planner as player 0, replaces
-    its guesses: that is the ablation that plans from the true state.
+    its guesses: that is the ablation that plans from the true state, where every simulation grows
+    the tree.
     """
     check_planner(env, domain, config)
     coach_key, htn_key, world_key, search_key, choice_key = jax.random.split(key, 5)
@@ -84,12 +86,15 @@ def plan(
         )
         q, visits, ticks = jnp.zeros_like(prior), jnp.zeros_like(task), jnp.zeros_like(task)
     else:
+        replays = max(0, config.simulations - config.tree) if worlds is None else 0
         if worlds is None:
             memory.require(
                 "planner.guesses", config.guesses, config.tasks * WORLD_SIZE * memory.size_of(obs)
             )
             with jax.named_scope("simulator"):
                 worlds = env.imagine(obs, world_key, config.guesses)
+        if config.simulations * config.guesses * config.horizon > MAX_TICKS:
+            raise InputError(f"planner.simulations x guesses x horizon is over {MAX_TICKS:,} ticks")
 
         def play(row: tuple[Array, Array | None], ranks: Array) -> Rollout:
             propose = proposer(env, guide, config, obs, *row)
@@ -100,11 +105,15 @@ def plan(
             (instruction, actions),
             search_key,
             depth=config.steps,
-            simulations=config.simulations,
+            simulations=config.simulations - replays,
             policy=config.policy,
         )
-        course = found.best.outcome
-        q, visits, ticks = (x * valid for x in (found.best.value, found.distinct, found.work))
+        course, q, ticks = found.best.outcome, found.best.value, found.work
+        if replays:
+            replay_key = jax.random.fold_in(world_key, 2**31 - 1)
+            total, more = replay_courses(env, guide, config, obs, course, replay_key, replays)
+            q, ticks = (q + total) / (1 + replays), ticks + more
+        q, visits, ticks = (x * valid for x in (q, found.distinct, ticks))
 
     if config.choose == "random":
         merit = jax.random.uniform(choice_key, q.shape)

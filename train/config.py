@@ -163,8 +163,14 @@ PRESETS = {
         planner=PlannerConfig(simulations=3, guesses=2, exploration=1.0),
         network=NetworkConfig(language="rnn"),
     ),
+    "scratch": TrainConfig(
+        generations=12,
+        scenario="full_sight",
+        start="scratch",
+        planner=PlannerConfig(simulations=2, guesses=2, exploration=1.0),
+    ),
     "pretrained": TrainConfig(
-        generations=16,
+        generations=8,
         evaluation_games=1000,
         demonstrations=PhaseConfig(256, "bots", 24, 1, 1500, 1024),
         explorers=Variety(aim=1.0),

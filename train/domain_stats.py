@@ -66,7 +66,7 @@ class Tally:
         # Padding repeats the first candidate, or else is a task that cannot start.
         repeated = np.tril(plans.task[:, :, None] == plans.task[:, None], -1).any(-1)
         plan, row = np.nonzero(record.live[:, :1] & ~repeated)
-        tasks, ways = found.tasks[plan, row], found.ways[plan, row]
+        tasks, ways = np.asarray(found.tasks[plan, row]), np.asarray(found.ways[plan, row])
         visits = revisit(self._domain, record.facts[plan, 0], tasks)
         played: dict[int, Counter[str]] = {}  # the rows of this game's choices, each once
         for i in np.flatnonzero(visits.applies[:, 0].any(-1)):

@@ -51,9 +51,10 @@ def measure(
     if options.objective == "policy_gradient":
         advantage, logits = sample.value - expected, guide.library.keys @ heads["query"]
         tasks = task_logits(domain.sentence_task, domain.names.named, logits)
-        possible = can_start(domain, env.facts(sample.obs))[domain.sentence_task]
-        spread = jnp.where(possible, 0, IMPOSSIBLE) + usual_wording(domain)
-        chosen = tasks[domain.sentence_task[sample.instruction]]
+        possible = can_start(domain, env.facts(sample.obs))
+        spread = jnp.where(possible, 0, IMPOSSIBLE)[domain.sentence_task] + usual_wording(domain)
+        drawn_from = jax.nn.log_softmax(jnp.where(possible, tasks, ILLEGAL))
+        chosen = drawn_from[domain.sentence_task[sample.instruction]]
         coach = (
             options.entropy * _divergence(logits, spread) - advantage * chosen,
             live & (sample.age == 0),

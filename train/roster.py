@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     from jaxrts.train.players import Planner
 
 
-NAMES = "random, bot:LEVEL[:ARMY], htn, RUN, htn:RUN, mcts:RUN or py:MODULE:FACTORY"
+NAMES = "random, bot:LEVEL[:ARMY], htn, pretrained, RUN, htn:RUN, mcts:RUN or py:MODULE:FACTORY"
 
 
 def load_agent(
     name: str, game: Game, planner: PlannerConfig | None = None, domain: str | Path | None = None
 ) -> Agent:
-    """One of NAMES. RUN is a run folder, or FOLDER@GENERATION.
+    """One of NAMES. RUN is `pretrained`, a networks file, a run folder, or FOLDER@GENERATION.
 
     `planner` and `domain` apply to the agents that plan. Such an agent may also change options for
     itself, as in `htn:RUN,choose=random,guesses=2` or `htn,domain=mine.toml`.

@@ -70,7 +70,7 @@ def play_period(
         return coach.plan(obs, jax.random.fold_in(plan_key, plans))
 
     seen = observe_lanes(env, seats, games.state)
-    plans = jax.vmap(plan)(seen, games.key[game], player, games.plans[game])
+    plans = jax.vmap(plan)(seen, games.key[game], jnp.asarray(player), games.plans[game])
     courses = jax.vmap(lambda plan: plan.best)(plans)
 
     def decide(states: Any, age: Array) -> tuple[Any, tuple[Any, Array, Array, Array]]:

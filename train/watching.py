@@ -18,18 +18,10 @@ from jaxrts.game import Game
 from jaxrts.search import Plan
 from jaxrts.train import workers
 from jaxrts.train.agents import Agent
-from jaxrts.train.arena import (
-    MAX_GAMES,
-    Agents,
-    Table,
-    check_seed,
-    play,
-    round_length,
-    sit_down,
-    thinking_key,
-)
+from jaxrts.train.arena import MAX_GAMES, check_seed
 from jaxrts.train.players import Planner, follow, planning_agent
 from jaxrts.train.scores import MatchResult
+from jaxrts.train.table import Agents, Table, play, round_length, sit_down, thinking_key
 
 
 class Record(NamedTuple):

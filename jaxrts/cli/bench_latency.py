@@ -5,7 +5,7 @@ from jaxrts.search import PlannerConfig
 
 
 def run(
-    planner: PlannerConfig = PlannerConfig(simulations=32, guesses=1, horizon=3000),
+    planner: PlannerConfig = PlannerConfig(simulations=32, tree=32, guesses=1, horizon=3000),
     scenario: str = "standard",
     domain: Path | None = None,
     repeats: int = 21,

@@ -19,8 +19,9 @@ def run(
     """Play two agents against each other on the evaluation maps, each map from both seats.
 
     Args:
-        a: random, bot:LEVEL[:ARMY], htn, RUN, htn:RUN, mcts:RUN or py:MODULE:FACTORY. An agent
-            that plans takes options of its own, as in "htn:RUN,guesses=2,domain=mine.toml".
+        a: random, bot:LEVEL[:ARMY], htn, RUN, htn:RUN, mcts:RUN or py:MODULE:FACTORY. RUN is a
+            run folder, a networks file or "pretrained". An agent that plans takes options of its
+            own, as in "htn:RUN,guesses=2,domain=mine.toml".
         b: The other agent.
         games: How many.
         seed: Picks the maps and every draw.

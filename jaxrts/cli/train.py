@@ -7,7 +7,7 @@ from jaxrts.cli import common
 def run(
     config: Path | None = None,
     /,
-    preset: Literal["tiny", "quick", "paper", "pretrained", "gpu"] = "quick",
+    preset: Literal["tiny", "quick", "paper", "scratch", "pretrained", "gpu"] = "quick",
     out: Path | None = None,
     seed: int | None = None,
     generations: int | None = None,

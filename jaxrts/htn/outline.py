@@ -56,7 +56,7 @@ def outline(review: Review, task: str, depth: int = 6) -> Node:
 def draw(node: Node) -> Iterator[str]:
     """The lines of an `outline`. One method of a task is taken, and all its steps in order."""
     yield _label(node)
-    children = node.get("methods", node.get("do", []))
+    children = node.get("methods") or node.get("do") or []
     for number, child in enumerate(children, 1):
         first, *rest = draw(child)
         last = number == len(children)

@@ -14,7 +14,7 @@ from jaxrts.search import PlannerConfig
 from jaxrts.train.players import AdviceGuide, Planner, vocabulary
 
 KEY = jax.random.key(0)
-CONFIG = PlannerConfig(tasks=3, simulations=27, guesses=2, period=3, edge=1, horizon=9)
+CONFIG = PlannerConfig(tasks=3, simulations=27, tree=27, guesses=2, period=3, edge=1, horizon=9)
 PAYOFF = jnp.array([[0.1, 0.0, 0.3, 50], [0.0, 0.2, -0.1, 50], [-0.3, -0.2, 0.1, 50]])
 plan = jax.jit(Planner.plan)
 
@@ -50,6 +50,27 @@ def test_tasks_are_ranked_by_their_best_path_and_not_by_the_mean():
     assert result.task[result.chosen] == 0
 
 
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class FoggyLock(Lock):
+    """Every guess starts with a total of its own, from 0 to 1."""
+
+    def imagine(self, obs, key, count):
+        turns, total, parameter = Lock.imagine(self, obs, key, count)
+        return turns, total + jax.random.uniform(key, (count,)), parameter
+
+
+def test_simulations_past_the_tree_average_its_best_course_over_shared_new_guesses():
+    foggy = planner(simulations=427, guesses=1)._replace(env=FoggyLock(PAYOFF))
+    keys = jax.random.split(KEY, 8)
+    plans = jax.vmap(plan, (None, None, 0))(foggy, foggy.env.init(KEY), keys)
+    assert (plans.course.parameters[:, 0] == np.array([[2, 1, 2]])).all()
+    np.testing.assert_allclose(plans.q[:, 0], 0.6 + 0.5, atol=0.05)  # one guess would miss by 0.25
+    np.testing.assert_allclose(plans.q[:, 0] - plans.q[:, 1], 0.3, atol=1e-4)
+    assert plans.visits[0].tolist() == [27, 3, 0]
+    assert plans.ticks[0].tolist() == [427 * 3, 427 * 9, 0]
+
+
 def test_without_simulations_the_likeliest_legal_parameters_are_taken():
     result = opening(planner(simulations=0))
     assert result.best.parameters.tolist() == [0, 0, 0]
@@ -73,6 +94,7 @@ def test_the_random_control_picks_evenly_among_the_valid_candidates():
         ({"tasks": 0}, "at least 1"),
         ({"tasks": 4}, "the domain names 3"),
         ({"guesses": 2**40}, "would fit"),
+        ({"simulations": 2**30}, "x horizon is over"),
         ({"leaf": "value"}, "without networks"),
     ],
 )

@@ -19,7 +19,7 @@ FACTS = (
     *(f"training({KINDS[kind]})" for kind in SOLDIERS),
 )
 FLAGS = ("scouting", "attacking", "militia", *(f for f in FACTS if f.startswith("training(")))
-RANGES = {fact: (0, 1 if fact in FLAGS else jnp.inf) for fact in FACTS}
+RANGES = {fact: (0.0, 1.0 if fact in FLAGS else jnp.inf) for fact in FACTS}
 RANGES |= {"money": (-jnp.inf, jnp.inf), "advantage": (-1, 1)}
 NEAR_MINE2 = 144  # a mine this near home counts as the player's
 

@@ -26,9 +26,10 @@ from jaxrts.train.recipe import networks_for
 
 ORIGINAL_EVALUATIONS_PER_S = 233  # the C++ engine on one AMD EPYC core: copy a game, run 500 ticks
 EVALUATION_TICKS = 500
+WHOLE_TREE = 2**24  # every simulation goes through mctx and the networks
 # With one guess and this horizon, a simulation is an evaluation.
-THROUGHPUT = PlannerConfig(simulations=8, guesses=1, horizon=EVALUATION_TICKS)
-LATENCY = PlannerConfig(simulations=32, guesses=1, horizon=3000)
+THROUGHPUT = PlannerConfig(simulations=8, tree=WHOLE_TREE, guesses=1, horizon=EVALUATION_TICKS)
+LATENCY = PlannerConfig(simulations=32, tree=32, guesses=1, horizon=3000)
 POSITIONS, LATEST_POSITION = 64, 80  # different ones, and the decision of the last
 
 
@@ -69,7 +70,7 @@ def bench_search(
         "distinct_share": distinct,
         "distinct_per_cpu_s": distinct * row["per_cpu_s"],
         "calls_per_s": batch / row["call_s"],
-        "node_bytes": memory.size_of(tree) // (config.tasks * (config.simulations + 1)),
+        "node_bytes": memory.size_of(tree) // (config.tasks * tree.node_visits.shape[-1]),
         "step_ticks": game.step_ticks,
         "steps_per_cpu_s": row["per_cpu_s"] * EVALUATION_TICKS / game.step_ticks,
         "times_original": row["per_cpu_s"] / ORIGINAL_EVALUATIONS_PER_S,

@@ -33,7 +33,8 @@ def time_shares(
     indifferent: Any = _Indifferent(jnp.zeros(len(planner.domain.sentence_task)))
     without_networks = seconds(Planner.plan, planner._replace(guide=indifferent))
     trees = seconds(bare_trees, planner)
-    first_tree = trees * config.decompositions / (config.decompositions + config.simulations)
+    nodes = config.decompositions + min(config.simulations, config.tree)
+    first_tree = trees * config.decompositions / nodes
     decomposition = max(0.0, seconds(_decompose, planner) - first_tree)
     parts = {
         "simulator": max(0.0, without_networks - decomposition - trees),
@@ -71,7 +72,7 @@ def bare_trees(planner: Planner, obs: Any, key: Array) -> Any:
 
     return (
         grow(domain.limits.choices, domain.subtasks.shape[1], config.decompositions),
-        grow(config.steps, config.parameters, config.simulations),
+        grow(config.steps, config.parameters, min(config.simulations, config.tree)),
     )
 
 

@@ -80,7 +80,8 @@ def _first(f: Findings) -> Section:
         "The same with MCTS": (f"mcts:{f.initial}", f.control, published.INITIAL_WITH_MCTS),
         "Control against non-hierarchical": (f.control, flat, published.CONTROL_AGAINST_FLAT),
     }
-    rows, dots = [], []
+    rows: list[list[str]] = []
+    dots: list[Sequence[Any]] = []
     for label, (a, b, theirs) in matches.items():
         rows.append([label, *map(_figure, f.shares(a, b)), ", ".join(map(str, theirs))])
         dots += [(label, *mean_interval(f.wins(a, b))), ("in the paper", *[theirs[0]] * 3)]

@@ -61,8 +61,9 @@ class Grounded:
 
     def text(self, where: Where) -> Any:
         part: Any = self.file
+        key: Any
         for key in where:
-            part = part[key] if isinstance(part, dict | list) else getattr(part, str(key))
+            part = part[key] if isinstance(part, dict | list) else getattr(part, key)
         return part
 
 

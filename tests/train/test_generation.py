@@ -160,6 +160,16 @@ def test_the_policy_gradient_follows_the_sign_of_the_advantage(setting):
     assert abs(after_a_step(0.0, 0.0)).max() < 1e-5
     assert after_a_step(0.0, 1.0)[1] < -1e-4
 
+    def by_keys(keys):
+        own = dataclasses.replace(guide, library=guide.library._replace(keys=keys))
+        options = OptimizerConfig(objective="policy_gradient", entropy=0.0)
+        return losses.measure(own, env, domain, options, negatives, sample)["coach_loss"][0]
+
+    # A task that could not have been drawn gets no credit or blame.
+    pull = abs(jax.jit(jax.grad(by_keys))(guide.library.keys)).sum(1)
+    possible = can_start(domain, env.facts(sample.obs))[domain.sentence_task]
+    assert pull[~possible].max() < 1e-3 * pull[possible].min()
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize("platform", ["cuda", "tpu"])

@@ -84,7 +84,8 @@ def _first(f: Findings) -> Section:
     dots: list[Sequence[Any]] = []
     for label, (a, b, theirs) in matches.items():
         rows.append([label, *map(_figure, f.shares(a, b)), ", ".join(map(str, theirs))])
-        dots += [(label, *mean_interval(f.wins(a, b))), ("in the paper", *[theirs[0]] * 3)]
+        dots.append((label, *mean_interval(f.wins(a, b))))
+        dots.append(("in the paper", theirs[0], theirs[0], theirs[0]))
     header = "Match", "Wins", "Losses", "Draws", "Paper: wins, losses, draws"
     table, figure = Table("experiment1", header, rows), plots.intervals(dots, "wins, %")
     return Section("Experiment 1: MCTS on the initial network", "", table, figure)

@@ -154,9 +154,11 @@ class Study:
     def _line_recipe(self, line: str) -> Recipe:
         config = self._protocol.train
         search = dataclasses.replace(config.planner, htn=line != "mcts")
+        # It keeps the others' noise: with none, the line collapses to a few tasks that never win.
+        greedy = without_search(search, search.exploration)
         config = dataclasses.replace(
             config,
-            planner=without_search(search, 0.0) if line == "greedy" else search,
+            planner=greedy if line == "greedy" else search,
             selfplay=dataclasses.replace(config.selfplay, opponents="self"),
         )
         return recipes(config, self._env, self._domain)[1]

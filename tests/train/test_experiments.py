@@ -45,7 +45,7 @@ def test_a_match_sweep_pairs_its_games_survives_a_failure_and_resumes(here):
     Path("s.toml").write_text(MATCHES)
     result = sweep("s.toml", "out")
     assert (result["runs"], result["failed"]) == (6, 2) and result["compilations"] <= 1
-    assert "neither a folder nor an agent" in result["errors"]["point2-seed0"]
+    assert "neither a folder, a file nor an agent" in result["errors"]["point2-seed0"]
     first, second = summarise("out")["rows"]
     ours, theirs = (
         np.concatenate([panel_scores(r["matches"]) for r in row["results"].values()])

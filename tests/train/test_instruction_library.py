@@ -75,7 +75,7 @@ def test_a_persona_keeps_its_taste_for_a_game_and_its_opening_for_two_plans(game
     def wanted(planner, variety, seed, plans):
         obs = planner.env.observe(planner.env.init(jax.random.key(0)), 0)
         guides = planner.guide, in_persona(planner, variety, jax.random.key(seed), plans).guide
-        plain, own = (guide.instructions(planner.env, obs) for guide in guides)
+        plain, own = (jax.nn.log_softmax(g.instructions(planner.env, obs)) for g in guides)
         tasks = [task_logits(domain.sentence_task, domain.names.named, x) for x in (plain, own)]
         return abs(own - plain).max(), tasks[1] - tasks[0]
 

@@ -18,6 +18,7 @@ from jaxrts.search.paths import ILLEGAL, Rollout, search_paths
 
 WORLD_SIZE = 8  # a simulated game with its working space, in observations
 MAX_TICKS = 2**31 - 1  # simulated for one task, and counted in int32
+TIE = 1e-3  # of log-probability, from the first task to the last
 
 
 class Plan(NamedTuple):
@@ -155,6 +156,8 @@ def _candidates(
     """The best distinct tasks, a sentence for each, their log-probabilities, and which exist."""
     task_key, sentence_key = jax.random.split(key)
     prior = task_logits(domain.sentence_task, domain.names.named, logits)
+    # Equal priors differ by rounding, which depends on the batch. Without noise, the earlier wins.
+    prior -= (config.exploration == 0) * TIE * jnp.arange(len(prior)) / len(prior)
     noisy = prior + config.exploration * jax.random.gumbel(task_key, prior.shape)
     ranked, task = top(noisy, allowed, config.tasks)
     wording = logits + config.exploration * jax.random.gumbel(sentence_key, logits.shape)

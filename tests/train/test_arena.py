@@ -85,6 +85,8 @@ bots = [jaxrts.load_agent(f"bot:{level}", game) for level in ("medium", "strong"
 result = jaxrts.match(game, *bots, 37)
 config, env = with_options(PRESETS["tiny"], {"demonstrations.updates": 1}, "test"), MiniRTS(game)
 guide, metrics = next(generations(config, env, load_domain(vocabulary(env))))
+# It shifts every logit alike, so its gradient is all rounding, which Adam scales up.
+del guide.params["params"]["reader"]["keys"]["bias"]
 weights = jax.tree.leaves(guide.params)
 print(json.dumps({
     "devices": len(weights[0].devices()),

@@ -18,6 +18,7 @@ from jaxrts.train.experiments.paper import PROTOCOLS, reproduce
 from jaxrts.train.experiments.paper.findings import Findings, claims, verdict
 from jaxrts.train.experiments.paper.running import cells
 from jaxrts.train.experiments.paper.study import cell_name
+from jaxrts.train.experiments.report.paper import of_paper
 from jaxrts.train.recipe import recipes
 from jaxrts.train.weights import Setting
 
@@ -61,6 +62,15 @@ def test_level_means_wins_at_least_losses_over_the_finished_seeds(tmp_path):
     assert verdicts["The HTN line is level with the control by 8 games"] == "confirmed"
     assert verdicts["The MCTS line is level with the control by 8 games"] == "reversed"
     assert verdicts["The control beats the initial network"] == "confirmed"
+
+
+def test_the_manual_has_every_row_of_the_published_results_report():
+    manual = (DOCS / "paper.md").read_text("utf-8").splitlines()
+    tables = [section.table for section in of_paper(DOCS / "results").sections]
+    for row in (row for table in tables for row in (table.header, *table.rows)):
+        assert f"| {' | '.join(row)} |" in manual
+    found = Findings(DOCS / "results" / "paper.json")
+    assert found.protocol == PROTOCOLS["paper"] and list(found.seeds) == ["0", "1", "2"]
 
 
 @pytest.mark.parametrize(

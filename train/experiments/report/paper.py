@@ -103,7 +103,8 @@ def _line(f: Findings, line: str, title: str) -> Section:
             row += [_figure(shares[0]), f"{shares[1].mean():.1f}"]
             for name, share in zip(("wins", "losses", "draws"), shares, strict=True):
                 panels.setdefault(f"against {label}, %", {}).setdefault(name, []).append(share)
-        rows.append([*row, *map(str, theirs[number - 1 : number] or [""] * bool(theirs))])
+        published_wins = [str(wins) for wins in theirs[number - 1 : number]] or [""] * bool(theirs)
+        rows.append(row + published_wins)
     header = ["Games", *(h for label in rivals for h in (f"Wins against {label}", "Losses"))]
     if theirs:
         header.append("Paper: wins against equal data")

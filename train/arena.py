@@ -37,8 +37,7 @@ def match(
     `batch` games are kept going in all, and those that end are replaced. The result depends on
     neither the batch nor the workers. `progress` is called with the number that just finished.
     """
-    if not 1 <= games <= MAX_GAMES:
-        raise InputError(f"games must be from 1 to {MAX_GAMES:,}, not {games}")
+    check_games(games)
     outcome, ticks = np.zeros(games, np.int8), np.zeros(games, np.int32)
     queue = workers.Queue(games)
 
@@ -121,6 +120,11 @@ def open_halls(
         halls.append(Hall(setting, queue, each))
     halls[0].compile()
     return halls
+
+
+def check_games(games: int) -> None:
+    if not 1 <= games <= MAX_GAMES:
+        raise InputError(f"games must be from 1 to {MAX_GAMES:,}, not {games}")
 
 
 def check_seed(seed: int) -> None:

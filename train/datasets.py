@@ -16,10 +16,10 @@ from jaxrts.train.replay import Replay
 FORMAT = 1
 
 
-def save_dataset(path: str | Path, data: Replay, recipe: Recipe) -> None:
-    """Writes periods that lie along one leading axis. An existing file is left alone."""
+def save_dataset(path: str | Path, data: Replay, recipe: Recipe, *, replace: bool = False) -> None:
+    """Writes periods that lie along one leading axis. An existing file needs `replace`."""
     arrays = storage.named(data.periods) | _names(recipe) | {"value": data.value}
-    storage.write_npz(storage.require_new(Path(path)), arrays, FORMAT)
+    storage.write_npz(Path(path) if replace else storage.require_new(Path(path)), arrays, FORMAT)
 
 
 def load_dataset(path: str | Path, recipe: Recipe) -> Replay:

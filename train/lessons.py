@@ -1,6 +1,5 @@
 """The periods of a coached game, as a dataset that `train --demonstrations` learns from."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +51,7 @@ class Lessons:
         periods = jax.tree.map(lambda *leaves: np.stack(leaves), *self._periods)
         value: Any = np.full(len(self._periods), last.result if last.done else outlook, np.float32)
         data = jax.tree.map(lambda *parts: np.concatenate(parts), *others, Replay(periods, value))
-        with tempfile.TemporaryDirectory() as folder, storage.replacing(self.path) as file:
-            save_dataset(Path(folder, "new.npz"), data, self._recipe)  # it replaces no file itself
-            file.write(Path(folder, "new.npz").read_bytes())
+        save_dataset(self.path, data, self._recipe, replace=True)
         self._written = {storage.digest(data): others}
         return len(value), len(data.value)
 

@@ -13,12 +13,11 @@ from jax import Array, lax
 
 from jaxrts import compiling
 from jaxrts.arrays import NONE, at, select
-from jaxrts.errors import InputError
 from jaxrts.game import Game
 from jaxrts.search import Plan
 from jaxrts.train import workers
 from jaxrts.train.agents import Agent
-from jaxrts.train.arena import MAX_GAMES, check_seed
+from jaxrts.train.arena import check_games, check_seed
 from jaxrts.train.players import Planner, follow, planning_agent
 from jaxrts.train.scores import MatchResult
 from jaxrts.train.table import Agents, Table, play, round_length, sit_down, thinking_key
@@ -43,8 +42,7 @@ def watch(
 ) -> MatchResult:
     """Plays what `match` would. Its threads call `take` with each game's record and outcome."""
     check_seed(seed)
-    if not 1 <= games <= MAX_GAMES:
-        raise InputError(f"games must be from 1 to {MAX_GAMES:,}, not {games}")
+    check_games(games)
     agents = planning_agent(planner), opponent
     outcome, ticks = np.zeros(games, np.int8), np.zeros(games, np.int32)
     queue, devices = workers.Queue(games), workers.devices()[:games]
